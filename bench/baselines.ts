@@ -29,12 +29,12 @@ export function baselinesFor(sandbox: Sandbox, DatabaseName: string) {
   const describe = async (Name: string): Promise<StorageDescriptor> =>
     (await patiently(() => glue.getTable({ DatabaseName, Name }))).Table?.StorageDescriptor ?? {};
   const prefixOf = (table: string): string => `${DatabaseName}.${table}/`;
-  const valuesOf = (folder: string): string[] => [...folder.matchAll(/=([^/]+)/g)].map(([, value = '']) => value);
+  const formatValues = (folder: string): string[] => [...folder.matchAll(/=([^/]+)/g)].map(([, value = '']) => value);
 
   async function create(TableName: string, descriptor: StorageDescriptor, folders: string[]): Promise<void> {
     for (const batch of chunk(folders, 100)) {
       const PartitionInputList = batch.map((folder) => ({
-        Values: valuesOf(folder),
+        Values: formatValues(folder),
         StorageDescriptor: { ...descriptor, Location: `s3://lake/${folder}` },
       }));
       await patiently(() => glue.batchCreatePartition({ DatabaseName, TableName, PartitionInputList }));
@@ -75,10 +75,10 @@ export function baselinesFor(sandbox: Sandbox, DatabaseName: string) {
     async folderWalk(TableName: string, depth: number): Promise<undefined> {
       const descriptor = await describe(TableName);
       const missing = new Map(
-        (await walk(prefixOf(TableName), depth)).map((folder) => [String(valuesOf(folder)), folder]),
+        (await walk(prefixOf(TableName), depth)).map((folder) => [String(formatValues(folder)), folder]),
       );
       for (const folders of chunk([...missing.values()], 1000)) {
-        const PartitionsToGet = folders.map((folder) => ({ Values: valuesOf(folder) }));
+        const PartitionsToGet = folders.map((folder) => ({ Values: formatValues(folder) }));
         const { Partitions = [] } = await glue.batchGetPartition({ DatabaseName, TableName, PartitionsToGet });
         for (const { Values } of Partitions) missing.delete(String(Values));
       }

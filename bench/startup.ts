@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { thousands } from '../src/text.ts';
 import { type Benchmark, ensure, measureNode, type Row, withSandbox } from './harness.ts';
 
-const LARGEST_HANDLER_BYTES = 1_000_000;
+const MAX_HANDLER_BYTES = 1_000_000;
 const RUNS = 5;
 
 /** The median time that a fresh process takes to import a handler, which is most of a cold start. */
@@ -24,8 +24,8 @@ const importing = (name: string): Promise<Row> =>
       workload: 'startup',
       subject: `importing the ${name} handler`,
       seconds: (times.sort((a, b) => a - b)[Math.floor(RUNS / 2)] ?? 0) / 1000,
-      result: `${thousands(size)} bytes (target under ${thousands(LARGEST_HANDLER_BYTES)})`,
-      met: size < LARGEST_HANDLER_BYTES,
+      result: `${thousands(size)} bytes (target under ${thousands(MAX_HANDLER_BYTES)})`,
+      met: size < MAX_HANDLER_BYTES,
     };
   });
 

@@ -13,7 +13,7 @@ import type { Environment } from '../src/run/context.ts';
 import { needsAttention, type Report } from '../src/run/report.ts';
 import { readEvent } from './event.ts';
 import { emitCounts, SERVICE } from './metrics.ts';
-import { replyOf } from './reply.ts';
+import { fitReply } from './reply.ts';
 
 // Time to let the calls in flight end and to send the alert.
 const LONGEST_MARGIN_MS = 60_000;
@@ -50,7 +50,7 @@ export interface HandlerOptions {
   onStep?(event: unknown, runner: Runner): Promise<object>;
 }
 
-function deadlineOf(lambda: LambdaContext): () => boolean {
+function watchDeadline(lambda: LambdaContext): () => boolean {
   const margin = Math.min(LONGEST_MARGIN_MS, lambda.getRemainingTimeInMillis() * MARGIN_SHARE);
   return () => lambda.getRemainingTimeInMillis() <= margin;
 }
@@ -73,7 +73,7 @@ function logReport({ tables, ...summary }: Report): void {
 function runnerFor({ commands, environment, onReport }: HandlerOptions, lambda: LambdaContext): Runner {
   const config = loadConfig();
   const aws = { denialHints: DENIAL_HINTS, ...environment?.aws };
-  const stopping = deadlineOf(lambda);
+  const stopping = watchDeadline(lambda);
   return {
     commands,
     config,
@@ -93,7 +93,7 @@ async function answer(event: unknown, runner: Runner): Promise<Report> {
   if (report.next && !alert) report.next.alert = false;
   const message = alert && alertFor(report, scheduled);
   // Nothing that can fail follows the alert, so Lambda's retry of a throw does not repeat it.
-  const reply = replyOf(report);
+  const reply = fitReply(report);
   if (schedule) emitCounts({ ScheduledRuns: 1 }, { schedule });
   if (message) await runner.alert(message);
   return reply;

@@ -19,7 +19,7 @@ import {
   type Value,
 } from './cloudformation.ts';
 
-const LARGEST_POLICY = 10_240;
+const MAX_POLICY = 10_240;
 /** The longest that a `${…}` or an ARN from `Fn::GetAtt` becomes. */
 const LONGEST = { '${AWS::Partition}': 10, '${AWS::Region}': 14, '${AWS::AccountId}': 12, reference: 130 };
 /** Stands in until the config names some, so that the starter config can be packaged. Nothing can have this name. */
@@ -55,9 +55,9 @@ function policyLength(statements: Statement[]): number {
 }
 
 export function role({ stack }: Config, service: string, statements: Statement[]): Resource {
-  if (policyLength(statements) > LARGEST_POLICY) {
+  if (policyLength(statements) > MAX_POLICY) {
     throw new UsageError(
-      `uncrawl.yml names too many databases and buckets for IAM's limit of ${thousands(LARGEST_POLICY)} characters a role. Cover several with one pattern, such as sales_*.* or acme-lake-*.`,
+      `uncrawl.yml names too many databases and buckets for IAM's limit of ${thousands(MAX_POLICY)} characters a role. Cover several with one pattern, such as sales_*.* or acme-lake-*.`,
     );
   }
   // Lambda does not say which account it assumes a role for.
@@ -75,7 +75,7 @@ export function role({ stack }: Config, service: string, statements: Statement[]
 }
 
 /** The databases of the config's patterns, without those that another's wildcard covers. */
-function databasesOf(config: Config): string[] {
+function listDatabaseNames(config: Config): string[] {
   const names = [...new Set(configuredPatterns(config).map((pattern) => splitPattern(pattern).database))];
   for (const name of names) plainText('tables', name.replaceAll('*', '_'));
   const wildcards = names.filter((name) => name.includes('*'));
@@ -87,7 +87,10 @@ function catalogArns(config: Config): Value[] {
   if (config.catalogId?.includes(':'))
     throw new UsageError("catalogId: the stack works on an account's own catalog, not on one nested in it.");
   const arn = (resource: string): Value => regionalArn('glue', resource, config.catalogId);
-  return [arn('catalog'), ...databasesOf(config).flatMap((name) => [arn(`database/${name}`), arn(`table/${name}/*`)])];
+  return [
+    arn('catalog'),
+    ...listDatabaseNames(config).flatMap((name) => [arn(`database/${name}`), arn(`table/${name}/*`)]),
+  ];
 }
 
 /** One role per function, limited to the config's databases and buckets. */

@@ -3,4 +3,4 @@ export class UsageError extends Error {
   override name = 'UsageError';
 }
 
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+export const errorMessage = (error: unknown): string => (error instanceof Error ? error.message : String(error));

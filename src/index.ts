@@ -17,7 +17,7 @@ export { AwsError } from './aws/failure.ts';
 export { loadConfig, parseConfig } from './config/load.ts';
 export type { Config } from './config/schema.ts';
 export type { CrawlerReport } from './crawlers/summary.ts';
-export type { DoctorReport } from './doctor/treat.ts';
+export type { DoctorReport } from './doctor/fix.ts';
 export { UsageError } from './errors.ts';
 export type { FreshnessReport, WatermarkReport } from './freshness/report.ts';
 export type { BackfillReport } from './partitions/backfill.ts';
@@ -35,26 +35,26 @@ type Options<Input> = {
     : Input[Name];
 };
 
-const functionOf =
+const asFunction =
   <Output extends Report, Schema extends z.ZodObject>(command: Command<Output> & { options: Schema }) =>
   (options?: Options<z.input<Schema>>, environment?: Environment): Promise<Output> =>
     command.execute(options ?? {}, environment);
 
 /** Creates today's partitions before the data, and catches up on missed ones. */
-export const sync = functionOf(syncCommand);
+export const sync = asFunction(syncCommand);
 /** Registers the folders in a date range, or in the whole table. */
-export const backfill = functionOf(backfillCommand);
+export const backfill = asFunction(backfillCommand);
 /** Plans a move to partition projection, or back; `yes` applies it. */
-export const project = functionOf(projectCommand);
+export const project = asFunction(projectCommand);
 /** Says which tables are fresh, stale, critical or empty. */
-export const freshness = functionOf(freshnessCommand);
+export const freshness = asFunction(freshnessCommand);
 /** Gives the high-watermark of one table for an incremental load. */
-export const watermark = functionOf(watermarkCommand);
+export const watermark = asFunction(watermarkCommand);
 /** Compares the catalog, S3 and projection; `fix` plans the safe mends and `yes` applies them. */
-export const doctor = functionOf(doctorCommand);
+export const doctor = asFunction(doctorCommand);
 /** Plans the removal of partitions whose folders are gone; `yes` applies it. */
-export const prune = functionOf(pruneCommand);
+export const prune = asFunction(pruneCommand);
 /** Estimates what crawlers and job starts cost. */
-export const costs = functionOf(costsCommand);
+export const costs = asFunction(costsCommand);
 /** Plans to stop the schedules of crawlers that uncrawl has taken over; `yes` applies it. */
-export const retire = functionOf(retireCommand);
+export const retire = asFunction(retireCommand);

@@ -13,7 +13,7 @@ const LAYERS = [
   'freshness',
   'projection',
   'partitions',
-  'scan',
+  'inventory',
   'run',
   'tables',
   'config',

@@ -8,7 +8,7 @@ import { failed, needsAttention, type Report, type Status, type TableReport } fr
 import { selectTables } from '../../src/tables/select.ts';
 import { readEvent } from '../event.ts';
 import type { Runner } from '../lambda.ts';
-import { createdIn, weightOf } from '../reply.ts';
+import { createdIn, statusWeight } from '../reply.ts';
 import { addUp, clipped, NO_TOTALS, type Totals } from './totals.ts';
 
 const AFTER_EVERY_NAME = '\uffff';
@@ -59,7 +59,12 @@ export async function selectNames({ tables, catalogId }: Options, { config }: Ru
 }
 
 /** Where the work on `due` stands, without naming the tables that were not started. */
-function progressOf(due: string[], before: string, reports: TableReport[], { unfinished }: Checkpoint): Checkpoint {
+function shardCheckpoint(
+  due: string[],
+  before: string,
+  reports: TableReport[],
+  { unfinished }: Checkpoint,
+): Checkpoint {
   const reported = new Set(reports.map(({ table }) => table));
   const [waiting = AFTER_EVERY_NAME] = unfinished.find(([table]) => !reported.has(table)) ?? [];
   const startedThrough = due.findLast((name) => name < waiting && name > before) ?? before;
@@ -72,7 +77,7 @@ function account(shard: Shard, reports: TableReport[], progress?: Checkpoint): P
   const reached = reports.filter(({ table }) => !progress || table <= progress.startedThrough);
   const open = new Map(Object.entries(shard.open));
   for (const { table, status } of reached)
-    if (weightOf(status) >= weightOf(open.get(table) ?? status)) open.set(table, status);
+    if (statusWeight(status) >= statusWeight(open.get(table) ?? status)) open.set(table, status);
   const unfinished = new Map(progress?.unfinished);
   const counts: Totals['counts'] = {};
   for (const [table, status] of open) {
@@ -106,7 +111,7 @@ async function advance(event: unknown, shard: Shard, runner: Runner): Promise<Sh
   };
   const report: Partial<Report> = due.length > 0 ? await runner.run(command, call) : {};
   const { tables = [], next, dryRun } = report;
-  const progress = next && progressOf(due, startedThrough, tables, resumeToken.parse(next.resume));
+  const progress = next && shardCheckpoint(due, startedThrough, tables, resumeToken.parse(next.resume));
   const isPattern = ({ table, status }: TableReport): boolean => status === 'failed' && globs.includes(table);
   const { open, totals } = account(
     shard,

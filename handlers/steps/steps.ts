@@ -2,15 +2,15 @@ import { chunk } from '../../src/collections.ts';
 import { UsageError } from '../../src/errors.ts';
 import { thousands } from '../../src/text.ts';
 import type { Runner } from '../lambda.ts';
-import { bytesOf } from '../reply.ts';
+import { jsonBytes } from '../reply.ts';
 import { readCall, type Shard, selectNames, work } from './shard.ts';
-import { addUp, alertOf, clipped, NO_TOTALS, summaryOf, type Totals } from './totals.ts';
+import { addUp, clipped, formatSummaryAlert, NO_TOTALS, summarise, type Totals } from './totals.ts';
 
-const MOST_SHARDS = 16;
+const MAX_SHARDS = 16;
 /** An execution has 25,000 history events. An invocation takes 7, and 19 if it needs every retry. */
-const MOST_INVOCATIONS = 1200;
+const MAX_INVOCATIONS = 1200;
 /** One state of 256 KB holds the input, a shard with its checkpoint, and an error of up to 32 KB. */
-const LARGEST_INPUT_BYTES = 100_000;
+const MAX_INPUT_BYTES = 100_000;
 
 interface Plan {
   command: string;
@@ -26,15 +26,15 @@ type Step =
 
 /** Splits the tables into ranges of names. The state holds only their bounds, however many tables there are. */
 async function plan(event: unknown, runner: Runner): Promise<Plan> {
-  if (bytesOf(event) > LARGEST_INPUT_BYTES)
-    throw new UsageError(`tables: the input is over ${thousands(LARGEST_INPUT_BYTES)} bytes; use patterns with *`);
+  if (jsonBytes(event) > MAX_INPUT_BYTES)
+    throw new UsageError(`tables: the input is over ${thousands(MAX_INPUT_BYTES)} bytes; use patterns with *`);
   const { command, alert, options } = readCall(event, runner);
   const { names } = await selectNames(options, runner);
-  const groups = chunk(names, Math.ceil(names.length / MOST_SHARDS) || 1);
+  const groups = chunk(names, Math.ceil(names.length / MAX_SHARDS) || 1);
   // The ranges cover every name, so a table that is created meanwhile falls in one of them.
   const starts = ['', ...groups.slice(1).map(([first = '']) => first)];
   const time = (options.time ?? new Date()).toISOString();
-  const invocationsLeft = Math.floor(MOST_INVOCATIONS / starts.length);
+  const invocationsLeft = Math.floor(MAX_INVOCATIONS / starts.length);
   return {
     command: command.name,
     alert,
@@ -61,8 +61,8 @@ async function finish({ run }: Extract<Step, { stateMachine: 'finish' }>, runner
   const parts = run.shards.map(({ totals, error }) =>
     error ? { ...totals, stopped: `the function kept failing with ${error}; its log says why.` } : totals,
   );
-  const summary = summaryOf(run.command, addUp(parts, MOST_SHARDS));
-  if (!summary.ok && run.alert) await runner.alert(alertOf(summary));
+  const summary = summarise(run.command, addUp(parts, MAX_SHARDS));
+  if (!summary.ok && run.alert) await runner.alert(formatSummaryAlert(summary));
   return summary;
 }
 

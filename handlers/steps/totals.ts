@@ -50,7 +50,7 @@ export function addUp(parts: Totals[], shards = 1): Totals {
 }
 
 /** The outcome of a whole execution. `tables` has only the first of those that need attention. */
-export function summaryOf(command: string, { counts, created, dryRun, tables, patterns, stopped }: Totals) {
+export function summarise(command: string, { counts, created, dryRun, tables, patterns, stopped }: Totals) {
   const failed = (counts.failed ?? 0) + patterns.length;
   const troubled = [...patterns, ...tables];
   const parts = Object.entries({ ...counts, failed }).flatMap(([status, count]) =>
@@ -69,7 +69,7 @@ export function summaryOf(command: string, { counts, created, dryRun, tables, pa
   };
 }
 
-export function alertOf({ command, done, summary, counts, tables }: ReturnType<typeof summaryOf>): Alert {
+export function formatSummaryAlert({ command, done, summary, counts, tables }: ReturnType<typeof summarise>): Alert {
   const headline = [counts.failed > 0 && `${thousands(counts.failed)} failed`, !done && 'did not finish'];
   const more = counts.failed - tables.length;
   const paragraphs = [

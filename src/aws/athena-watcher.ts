@@ -6,7 +6,7 @@ import { type Aws, type Service, Withdrawn } from './aws.ts';
 const TICK_MS = 200;
 const LONGEST_WAIT_MS = 3000;
 const WAIT_AS_SHARE_OF_AGE = 0.05;
-const MOST_MISSES = 20;
+const MAX_MISSES = 20;
 const ENDED = ['SUCCEEDED', 'FAILED', 'CANCELLED'];
 
 export const athenaService = (): Service<AthenaClient> => ({ connect: (config) => new AthenaClient(config) });
@@ -71,7 +71,7 @@ export class Watcher {
       query.misses = execution ? 0 : query.misses + 1;
       query.due = now + Math.min(LONGEST_WAIT_MS, (now - query.started) * WAIT_AS_SHARE_OF_AGE);
       if (execution && ENDED.includes(execution.Status?.State ?? '')) query.resolve(execution);
-      if (query.misses >= MOST_MISSES) query.reject(new Error(`Athena would not say what became of query ${id}.`));
+      if (query.misses >= MAX_MISSES) query.reject(new Error(`Athena would not say what became of query ${id}.`));
     }
   }
 }

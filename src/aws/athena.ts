@@ -7,20 +7,20 @@ import {
   StopQueryExecutionCommand,
 } from '@aws-sdk/client-athena';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { messageOf } from '../errors.ts';
+import { errorMessage } from '../errors.ts';
 import { athenaReads, athenaService, Watcher } from './athena-watcher.ts';
 import { type Aws, backOff, Withdrawn } from './aws.ts';
 import { hasCode } from './failure.ts';
 
 // The smaller Regions allow an account 20 active queries, and 20 starts a second.
-const QUERIES_AT_ONCE = 15;
+const QUERY_CONCURRENCY = 15;
 const START_SPACING_MS = 55;
 const LONGEST_WAIT_FOR_QUOTA_MS = 10 * 60_000;
-const MOST_ATTEMPTS = 3;
+const MAX_ATTEMPTS = 3;
 const RETRY_PATIENCE = 5;
 const LONGEST_REASON = 600;
 const MEGABYTE = 2 ** 20;
-const LEAST_BILLED_BYTES = 10 * MEGABYTE;
+const MIN_BILLED_BYTES = 10 * MEGABYTE;
 
 // Starts have a pacer of their own, so that a full quota does not slow the polling that frees it.
 const athenaStarts = athenaService();
@@ -65,7 +65,7 @@ export class Athena {
     this.#stopping = stopping;
     this.#workgroup = options.workgroup ?? (process.env.ATHENA_WORKGROUP || 'primary');
     this.#subject = `workgroup ${this.#workgroup}`;
-    this.#limit = pLimit(options.concurrency ?? QUERIES_AT_ONCE);
+    this.#limit = pLimit(options.concurrency ?? QUERY_CONCURRENCY);
     this.#watcher = new Watcher(aws, this.#subject, stopping);
   }
 
@@ -77,9 +77,9 @@ export class Athena {
       const bytes = execution.Statistics?.DataScannedInBytes ?? 0;
       usage.queries++;
       usage.scannedBytes += bytes;
-      if (State !== 'FAILED') usage.billedBytes += Math.max(LEAST_BILLED_BYTES, Math.ceil(bytes / MEGABYTE) * MEGABYTE);
+      if (State !== 'FAILED') usage.billedBytes += Math.max(MIN_BILLED_BYTES, Math.ceil(bytes / MEGABYTE) * MEGABYTE);
       if (State === 'SUCCEEDED') return this.#result(execution);
-      if (State !== 'FAILED' || !AthenaError?.Retryable || attempt === MOST_ATTEMPTS)
+      if (State !== 'FAILED' || !AthenaError?.Retryable || attempt === MAX_ATTEMPTS)
         throw new Error(explain(execution));
       await backOff(RETRY_PATIENCE + attempt);
     }
@@ -95,8 +95,8 @@ export class Athena {
           client.send(new StopQueryExecutionCommand({ QueryExecutionId }), attempt),
         )
         .catch((cause: unknown) => {
-          const why = error instanceof Withdrawn ? '' : `${messageOf(error)} `;
-          throw new Error(`${why}Query ${QueryExecutionId} may still be running. ${messageOf(cause)}`, { cause });
+          const why = error instanceof Withdrawn ? '' : `${errorMessage(error)} `;
+          throw new Error(`${why}Query ${QueryExecutionId} may still be running. ${errorMessage(cause)}`, { cause });
         });
       throw error;
     }

@@ -4,7 +4,7 @@ import { AwsError } from './failure.ts';
 import { Pacer } from './pacer.ts';
 
 const REQUEST_TIMEOUT_MS = 20_000;
-const MOST_ATTEMPTS = { throttled: 14, transient: 7, 'timed out': 3 };
+const MAX_ATTEMPTS = { throttled: 14, transient: 7, 'timed out': 3 };
 const FIRST_DELAY_MS = 25;
 const LONGEST_DELAY_MS = 4000;
 // Glue sends these with HTTP 400, so the SDK takes them for the caller's fault.
@@ -58,7 +58,7 @@ const clientConfig = ({ region, profile, endpoint, credentials }: AwsOptions) =>
 export const backOff = (attempt: number): Promise<void> =>
   sleep(Math.min(LONGEST_DELAY_MS, FIRST_DELAY_MS * 2 ** (attempt - 1)) * (0.5 + Math.random() / 2));
 
-function retryKind(error: unknown): keyof typeof MOST_ATTEMPTS | undefined {
+function retryKind(error: unknown): keyof typeof MAX_ATTEMPTS | undefined {
   if (!(error instanceof Error)) return undefined;
   const failure = error as Parameters<typeof isTransientError>[0];
   if (isThrottlingError(failure)) return 'throttled';
@@ -107,7 +107,7 @@ export class Aws {
         slot.release(kind === 'throttled' ? kind : 'unknown');
         // Waiting out a second timeout would run past the deadline.
         const hopeless = kind === 'timed out' && this.#stopping();
-        if (!kind || hopeless || ++attempts[kind] >= MOST_ATTEMPTS[kind]) {
+        if (!kind || hopeless || ++attempts[kind] >= MAX_ATTEMPTS[kind]) {
           const cause = kind === 'timed out' ? new DOMException('Timed out', 'TimeoutError') : error;
           throw new AwsError(call.action, call.subject, cause, this.#options.denialHints?.[call.action]);
         }

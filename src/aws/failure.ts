@@ -1,4 +1,4 @@
-import { messageOf } from '../errors.ts';
+import { errorMessage } from '../errors.ts';
 
 const DENIED = /^(AccessDenied|AuthorizationError|Forbidden)/;
 const BAD_CREDENTIALS = /^(ExpiredToken|InvalidClientTokenId|UnrecognizedClient|InvalidAccessKeyId|InvalidToken)/;
@@ -12,7 +12,7 @@ export class AwsError extends Error {
 
   constructor(action: string, subject: string, cause: unknown, denialHint?: string) {
     const code = cause instanceof Error ? cause.name : 'Error';
-    super(explain(code, messageOf(cause).replace(/\.$/, ''), `${action} on ${subject}`, denialHint), { cause });
+    super(explain(code, errorMessage(cause).replace(/\.$/, ''), `${action} on ${subject}`, denialHint), { cause });
     this.code = code;
     this.action = action;
   }
@@ -30,7 +30,7 @@ export class AwsError extends Error {
 export const hasCode = (error: unknown, ...codes: string[]): boolean =>
   error instanceof AwsError && codes.includes(error.code);
 
-const isMissingRegion = (cause: unknown): boolean => messageOf(cause).startsWith('Region is missing');
+const isMissingRegion = (cause: unknown): boolean => errorMessage(cause).startsWith('Region is missing');
 
 function explain(code: string, detail: string, call: string, denialHint?: string): string {
   if (isMissingRegion(detail)) return 'No AWS region is set: pass --region, or set AWS_REGION.';

@@ -15,7 +15,7 @@ import { glue, pages } from './glue.ts';
 const CRAWLERS_PER_PAGE = 1000;
 const CRAWLS_PER_PAGE = 100;
 const TRIGGERS_PER_PAGE = 200;
-const MOST_SCHEDULE_ATTEMPTS = 8;
+const MAX_SCHEDULE_ATTEMPTS = 8;
 
 export type NamedCrawler = Crawler & { Name: string };
 
@@ -70,7 +70,7 @@ export async function switchSchedule(aws: Aws, CrawlerName: string, to: 'stopped
       return true;
     } catch (error) {
       if (hasCode(error, alreadySo)) return replyLost;
-      if (!hasCode(error, 'SchedulerTransitioningException') || tries === MOST_SCHEDULE_ATTEMPTS) throw error;
+      if (!hasCode(error, 'SchedulerTransitioningException') || tries === MAX_SCHEDULE_ATTEMPTS) throw error;
       await backOff(tries);
     }
   }

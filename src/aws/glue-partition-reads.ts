@@ -8,8 +8,8 @@ import { fullName, glue, type TableName } from './glue.ts';
 const PAGE_SIZE = 1000;
 const SEGMENTS = 10;
 export const KEYS_PER_LOOKUP = 1000;
-const LOOKUPS_AT_ONCE = 8;
-const MOST_ROUNDS_WITHOUT_PROGRESS = 6;
+const LOOKUP_CONCURRENCY = 8;
+const MAX_ROUNDS_WITHOUT_PROGRESS = 6;
 
 export interface FirstPage {
   partitions: Partition[];
@@ -98,7 +98,7 @@ export async function lookUpPartitions(aws: Aws, table: TableName, wanted: strin
     const found: Partition[] = [];
     let keys: { Values: string[] | undefined }[] = batch.map((Values) => ({ Values }));
     for (let stalled = 0; keys.length > 0; ) {
-      if (stalled >= MOST_ROUNDS_WITHOUT_PROGRESS) {
+      if (stalled >= MAX_ROUNDS_WITHOUT_PROGRESS) {
         throw new Error(`glue:BatchGetPartition kept leaving ${plural(keys.length, 'partition')} unprocessed.`);
       }
       if (stalled > 0) await backOff(stalled);
@@ -114,5 +114,5 @@ export async function lookUpPartitions(aws: Aws, table: TableName, wanted: strin
     }
     return found;
   };
-  return (await pMap(chunk(wanted, KEYS_PER_LOOKUP), lookUp, { concurrency: LOOKUPS_AT_ONCE })).flat();
+  return (await pMap(chunk(wanted, KEYS_PER_LOOKUP), lookUp, { concurrency: LOOKUP_CONCURRENCY })).flat();
 }

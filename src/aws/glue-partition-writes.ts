@@ -7,7 +7,7 @@ import {
   type Partition,
   type PartitionInput,
 } from '@aws-sdk/client-glue';
-import { messageOf } from '../errors.ts';
+import { errorMessage } from '../errors.ts';
 import { type Attempt, type Aws, backOff, Withdrawn } from './aws.ts';
 import { hasCode } from './failure.ts';
 import { fullName, glue, type TableName } from './glue.ts';
@@ -16,7 +16,7 @@ import { lookUpPartitions, tableAddress } from './glue-partition-reads.ts';
 export const CREATE_BATCH_SIZE = 100;
 export const UPDATE_BATCH_SIZE = 100;
 export const DELETE_BATCH_SIZE = 25;
-const MOST_ROUNDS = 9;
+const MAX_ROUNDS = 9;
 const TRANSIENT_ITEM_CODE = /Throttl|Timeout|Internal|ServiceUnavailable|ConcurrentModification/;
 
 /** What Glue confirmed of one batch. Every item is in exactly one of the three. */
@@ -71,7 +71,7 @@ async function settleBatch<Item extends { Values?: string[] }>(
         .catch((error: unknown) => batch.itemize?.(error, sent) ?? Promise.reject(error));
     } catch (error) {
       if (error instanceof Withdrawn) throw error;
-      outcome.failed.push(...sent.map((item) => ({ item, reason: messageOf(error) })));
+      outcome.failed.push(...sent.map((item) => ({ item, reason: errorMessage(error) })));
       break;
     }
     const details = new Map(errors.map((error) => [valuesKey(error.PartitionValues), error.ErrorDetail ?? {}]));
@@ -85,7 +85,7 @@ async function settleBatch<Item extends { Values?: string[] }>(
       if (!detail) outcome.applied.push(item);
       else if (code === batch.doneCode && detail !== unplaced)
         (replyLost ? outcome.applied : outcome.needless).push(item);
-      else if (TRANSIENT_ITEM_CODE.test(code) && round < MOST_ROUNDS) pending.push(item);
+      else if (TRANSIENT_ITEM_CODE.test(code) && round < MAX_ROUNDS) pending.push(item);
       else
         outcome.failed.push({ item, reason: `${batch.action} gave ${code}: ${detail.ErrorMessage ?? 'no message'}` });
     }
@@ -117,14 +117,14 @@ export function createPartitions(
         PartitionValues,
         ErrorDetail: existing.has(valuesKey(PartitionValues))
           ? { ErrorCode: doneCode }
-          : { ErrorCode: 'ConcurrentModificationException', ErrorMessage: messageOf(error) },
+          : { ErrorCode: 'ConcurrentModificationException', ErrorMessage: errorMessage(error) },
       }));
     },
   });
 }
 
 /** All that Glue accepts back of a partition. It must have been read with its columns. */
-export function inputOf(partition: Partition): PartitionInput {
+export function toPartitionInput(partition: Partition): PartitionInput {
   const { Values, StorageDescriptor: descriptor, Parameters, LastAccessTime, LastAnalyzedTime } = partition;
   // Glue resolves a registry schema into columns; a descriptor carries one or the other.
   const StorageDescriptor = descriptor?.SchemaReference ? { ...descriptor, Columns: undefined } : descriptor;

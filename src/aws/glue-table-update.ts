@@ -4,7 +4,7 @@ import { hasCode } from './failure.ts';
 import { fullName, glue, type TableName } from './glue.ts';
 import { getTable } from './glue-tables.ts';
 
-const MOST_WRITES = 6;
+const MAX_WRITES = 6;
 
 // UpdateTable replaces the whole definition, and GetTable returns fields that it does not accept.
 const INPUT_FIELDS = [
@@ -24,7 +24,7 @@ const INPUT_FIELDS = [
 /** The fields to replace in a table as it is now, or undefined if it is already as wanted. It may throw to refuse. */
 export type TableEdit = (current: Table) => Partial<TableInput> | undefined | Promise<Partial<TableInput> | undefined>;
 
-function inputOf(table: TableName, current: Table, changes: Partial<TableInput>): TableInput {
+function toTableInput(table: TableName, current: Table, changes: Partial<TableInput>): TableInput {
   const input: TableInput = {
     Name: table.name,
     ...Object.fromEntries(INPUT_FIELDS.map((field) => [field, current[field]])),
@@ -49,12 +49,12 @@ export async function editTable(
   for (let writes = 0; ; writes++) {
     const changes = await edit(definition);
     if (!changes) return { written, definition };
-    if (writes === MOST_WRITES)
+    if (writes === MAX_WRITES)
       throw new Error(`Something else keeps changing ${fullName(table)}, so the update did not hold.`);
     const input = {
       CatalogId: aws.catalogId,
       DatabaseName: table.database,
-      TableInput: inputOf(table, definition, changes),
+      TableInput: toTableInput(table, definition, changes),
       VersionId: definition.VersionId,
     };
     try {

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
 const FIRST_WINDOW = 32;
-const LARGEST_WINDOW = 96;
-const SMALLEST_WINDOW = 0.1;
+const MAX_WINDOW = 96;
+const MIN_WINDOW = 0.1;
 const BACK_OFF = 0.7;
 const CALLS_BEFORE_HASTE = 20;
 const TYPICAL_CALL_MS = 50;
@@ -44,13 +44,13 @@ export class Pacer {
     // Gently near the last throttle, then faster, so that a passing one does not slow the whole run.
     const haste = 1 + (this.#answeredInARow++ / CALLS_BEFORE_HASTE) ** 2;
     const step = this.#backOffs === 0 ? 1 : Math.min(1, haste * (this.#window < 1 ? 0.1 : 0.4 / this.#window));
-    this.#window = Math.min(LARGEST_WINDOW, this.#window + step);
+    this.#window = Math.min(MAX_WINDOW, this.#window + step);
   }
 
   #shrink(): void {
     this.#backOffs++;
     this.#answeredInARow = 0;
-    this.#window = Math.max(SMALLEST_WINDOW, Math.min(this.#window, this.#inFlight) * BACK_OFF);
+    this.#window = Math.max(MIN_WINDOW, Math.min(this.#window, this.#inFlight) * BACK_OFF);
   }
 
   #admit(): void {

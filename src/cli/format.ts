@@ -30,13 +30,13 @@ export interface Column<Row> {
 
 const GAP = '  ';
 
-const widthOf = (stream: NodeJS.WriteStream): number => stream.columns || Number.MAX_SAFE_INTEGER;
+const terminalWidth = (stream: NodeJS.WriteStream): number => stream.columns || Number.MAX_SAFE_INTEGER;
 
 /** Indents text and breaks it between words to fit the terminal. An indented text hangs, to stand out from the next. */
 export function wrapped(text: string, indent: string, stream: NodeJS.WriteStream = process.stdout): string {
-  if (indent.length + text.length <= widthOf(stream)) return indent + text;
+  if (indent.length + text.length <= terminalWidth(stream)) return indent + text;
   const hanging = indent && indent + GAP;
-  const width = Math.max(40, widthOf(stream) - hanging.length);
+  const width = Math.max(40, terminalWidth(stream) - hanging.length);
   const lines = text.match(new RegExp(`\\S.{0,${width - 1}}(?=\\s|$)|\\S+`, 'g')) ?? [];
   return indent + lines.join(`\n${hanging}`);
 }
@@ -58,7 +58,7 @@ function layOut<Row>(rows: Row[], column: Column<Row>) {
 export function grid<Row>(rows: Row[], columns: Column<Row>[], details: (row: Row) => string[] = () => []): string {
   let shown = columns.map((column) => layOut(rows, column)).filter(({ spare, cells }) => !spare || cells.some(Boolean));
   const room = (): number =>
-    shown.reduce((left, { width }) => left - width - GAP.length, widthOf(process.stdout) + GAP.length);
+    shown.reduce((left, { width }) => left - width - GAP.length, terminalWidth(process.stdout) + GAP.length);
   for (const column of shown.filter(({ spare }) => spare).reverse())
     if (room() < 0) shown = shown.filter((other) => other !== column);
 

@@ -1,6 +1,6 @@
 import { CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { messageOf, UsageError } from '../errors.ts';
+import { errorMessage, UsageError } from '../errors.ts';
 import { printable } from '../text.ts';
 import { wrapped } from './format.ts';
 import { createProgram } from './program.ts';
@@ -18,7 +18,7 @@ try {
 } catch (error) {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
   else {
-    const lines = error instanceof UsageError ? error.message.split('\n') : [messageOf(error)];
+    const lines = error instanceof UsageError ? error.message.split('\n') : [errorMessage(error)];
     process.stderr.write(
       lines.map((line) => `${wrapped(`uncrawl: ${printable(line)}`, '', process.stderr)}\n`).join(''),
     );

@@ -12,7 +12,7 @@ interface CliFlags {
   profile?: string;
 }
 
-const flagOf = (option: string): string => `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+const toFlag = (option: string): string => `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
 /** The first Ctrl-C winds the run up. The second has its usual effect. */
 function interruption(clearProgress: () => void): AbortSignal {
@@ -35,7 +35,7 @@ async function runView(
 ): Promise<void> {
   const label = (path: Path): string => {
     const option = String(path[0]);
-    return path.length === 0 ? '' : option === command.argument?.option ? option : flagOf(pathText(path));
+    return path.length === 0 ? '' : option === command.argument?.option ? option : toFlag(pathText(path));
   };
   const progress = progressBar();
   const environment = {
@@ -61,7 +61,7 @@ function addCommand(program: Program, view: View): void {
   if (argument) command.argument(argument.syntax, argument.description);
   for (const [option, schema] of Object.entries(options.shape)) {
     const { description, value } = schema.meta() ?? {};
-    if (description) command.option(flagOf(option) + (value ? ` <${value}>` : ''), description);
+    if (description) command.option(toFlag(option) + (value ? ` <${value}>` : ''), description);
   }
   command
     .option('--config <file>', 'the config file (default: uncrawl.yml, if there is one)')

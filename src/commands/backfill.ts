@@ -9,9 +9,9 @@ import { commonOptions, defineCommand, dryRunOption, TABLES_ARGUMENT, tablesOpti
 import { runTables } from '../run/tables.ts';
 import { thousands } from '../text.ts';
 
-const MOST_DAYS = 36_600;
+const MAX_DAYS = 36_600;
 
-function rangeOf(
+function parseRange(
   { from, to }: { from?: string; to?: string },
   includeEmpty: boolean | undefined,
   now: Date,
@@ -21,9 +21,9 @@ function rangeOf(
   if (includeEmpty && !from)
     throw new UsageError('from: is missing; registering dates without a folder needs a first date');
   const days = from ? differenceInCalendarDays(to ?? now, from) + 1 : 0;
-  if (days > MOST_DAYS) {
+  if (days > MAX_DAYS) {
     throw new UsageError(
-      `from: the range has ${thousands(days)} days, above the limit of ${thousands(MOST_DAYS)}; leave it out for the whole table`,
+      `from: the range has ${thousands(days)} days, above the limit of ${thousands(MAX_DAYS)}; leave it out for the whole table`,
     );
   }
   return { from: from ? periodOfDay(from) : undefined, until: to ? step(periodOfDay(to), 'day', 1) : undefined };
@@ -43,7 +43,7 @@ export const backfill = defineCommand({
     ...commonOptions,
   }),
   async run(context, { tables, resume, timezone, includeEmpty, dryRun, ...dates }) {
-    const range = rangeOf(dates, includeEmpty, context.now);
+    const range = parseRange(dates, includeEmpty, context.now);
     const results = await runTables<BackfillReport, BackfillCursor>(context, {
       tables,
       resume,

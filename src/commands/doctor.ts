@@ -1,7 +1,7 @@
 import { flag } from '../config/fields.ts';
 import { section } from '../config/validate.ts';
 import { reasonNotToExamine } from '../doctor/diagnose.ts';
-import { type DoctorReport, doctorTable } from '../doctor/treat.ts';
+import { type DoctorReport, doctorTable } from '../doctor/fix.ts';
 import { UsageError } from '../errors.ts';
 import { commonOptions, defineCommand, TABLES_ARGUMENT, tablesOption, yesOption } from '../run/command.ts';
 import { skipped, type TableReport } from '../run/report.ts';
@@ -9,7 +9,7 @@ import { type RestartCursor, restartable, restartCursor } from '../run/restart.t
 import { runTables } from '../run/tables.ts';
 
 // Each holds a page of partitions with their columns.
-const TABLES_AT_ONCE = 16;
+const TABLE_CONCURRENCY = 16;
 
 export const doctor = defineCommand({
   name: 'doctor',
@@ -28,7 +28,7 @@ export const doctor = defineCommand({
       tables: patterns,
       resume,
       overrides: { timezone },
-      concurrency: TABLES_AT_ONCE,
+      concurrency: TABLE_CONCURRENCY,
       cursor: restartCursor,
       async work(table, cursor) {
         const reason = reasonNotToExamine(table);

@@ -4,13 +4,13 @@ import { duration, flag } from '../config/fields.ts';
 import { column, LIMITS_IN_ORDER, valueFormat } from '../config/freshness.ts';
 import { section } from '../config/validate.ts';
 import { startChecks } from '../freshness/check.ts';
-import { completed, type FreshnessReport, freshnessOf } from '../freshness/report.ts';
+import { checkFreshness, completed, type FreshnessReport } from '../freshness/report.ts';
 import { commonOptions, defineCommand, TABLES_ARGUMENT, tablesOption } from '../run/command.ts';
 import { failed, skipped } from '../run/report.ts';
 import { runTables } from '../run/tables.ts';
 
 // Enough to keep the most queries that the config allows going.
-const TABLES_AT_ONCE = 50;
+const TABLE_CONCURRENCY = 50;
 
 export const columnOptions = {
   column: column.optional().meta({ description: 'the column that says when a row arrived or changed', value: 'name' }),
@@ -33,18 +33,18 @@ export const freshness = defineCommand({
     ...commonOptions,
   }).refine(...LIMITS_IN_ORDER),
   async run(context, { tables, resume, timezone, column, format, fullScan, staleAfter, criticalAfter }) {
-    const { checkOf, bill } = startChecks(context, format);
+    const { startCheck, bill } = startChecks(context, format);
     let finished = 0;
     const results = await runTables<FreshnessReport, 'stopped'>(context, {
       tables,
       resume,
       overrides: { timezone, freshness: { column, fullScan, staleAfter, criticalAfter } },
-      concurrency: TABLES_AT_ONCE,
+      concurrency: TABLE_CONCURRENCY,
       cursor: z.literal('stopped'),
       async work(table, stoppedBefore) {
-        const check = checkOf(table);
+        const check = startCheck(table);
         try {
-          const report = await freshnessOf(check);
+          const report = await checkFreshness(check);
           finished++;
           return { report };
         } catch (error) {

@@ -12,7 +12,7 @@ import { runTables } from '../run/tables.ts';
 import { dayAt } from '../tables/table.ts';
 
 // A table is a chain of short calls, so it takes many at once to use the Glue rate.
-const TABLES_AT_ONCE = 48;
+const TABLE_CONCURRENCY = 48;
 
 export const sync = defineCommand({
   name: 'sync',
@@ -34,7 +34,7 @@ export const sync = defineCommand({
       tables,
       resume,
       overrides: { ahead, lookback, timezone },
-      concurrency: TABLES_AT_ONCE,
+      concurrency: TABLE_CONCURRENCY,
       cursor: sweepCursor,
       work(table, cursor) {
         const window = windowOf(table, date === undefined ? dayAt(table, context.now) : periodOfDay(date));

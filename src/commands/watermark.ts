@@ -4,7 +4,7 @@ import { settingsFinder } from '../config/settings.ts';
 import { section } from '../config/validate.ts';
 import { UsageError } from '../errors.ts';
 import { startChecks } from '../freshness/check.ts';
-import { completed, type WatermarkReport, watermarkOf } from '../freshness/report.ts';
+import { completed, readWatermark, type WatermarkReport } from '../freshness/report.ts';
 import { commonOptions, defineCommand, tablesOption } from '../run/command.ts';
 import { runTables } from '../run/tables.ts';
 import { columnOptions } from './freshness.ts';
@@ -24,12 +24,12 @@ export const watermark = defineCommand({
     const { column } = settingsFinder(context.config, overrides)(name).freshness ?? {};
     if (!column) throw new UsageError('column: is missing; name it, or set freshness.column for the table');
 
-    const { checkOf, bill } = startChecks(context, format);
+    const { startCheck, bill } = startChecks(context, format);
     const results = await runTables<WatermarkReport>(context, {
       tables: [name],
       overrides,
       work: async (table) => ({
-        report: await watermarkOf(checkOf(table), column).catch((error: unknown) => {
+        report: await readWatermark(startCheck(table), column).catch((error: unknown) => {
           throw error instanceof Withdrawn ? new Error('It was stopped before the maximum was known.') : error;
         }),
       }),

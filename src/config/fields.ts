@@ -3,7 +3,7 @@ import parseDuration from 'parse-duration';
 import * as z from 'zod';
 
 const LONGEST_PATTERN = 511;
-export const MOST_PATTERNS = 20_000;
+export const MAX_PATTERNS = 20_000;
 
 /** One message for every way a field can be wrong: what is accepted, and what was given. */
 export const expected = (what: string) => ({

@@ -1,12 +1,12 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from 'yaml';
-import { messageOf, UsageError } from '../errors.ts';
+import { errorMessage, UsageError } from '../errors.ts';
 import { printable } from '../text.ts';
 import { type Config, configSchema } from './schema.ts';
 import { type Path, pathText, validate } from './validate.ts';
 
 const DEFAULT_FILE = 'uncrawl.yml';
-const LARGEST_CONFIG_BYTES = 2 * 1024 * 1024;
+const MAX_CONFIG_BYTES = 2 * 1024 * 1024;
 
 const YAML_HINTS: [RegExp, string][] = [
   [/alias/i, 'put a pattern that starts with * in quotes'],
@@ -15,11 +15,11 @@ const YAML_HINTS: [RegExp, string][] = [
 ];
 
 /** Where a setting stands in the text: at its key, or at the nearest thing above it that exists. */
-function offsetOf(document: Document, path: Path): number {
+function findOffset(document: Document, path: Path): number {
   const parent = document.getIn(path.slice(0, -1), true);
   const key = isMap(parent) && parent.items.find(({ key }) => isScalar(key) && String(key.value) === path.at(-1))?.key;
   const node = key || document.getIn(path, true);
-  return isNode(node) ? (node.range?.[0] ?? 0) : path.length > 0 ? offsetOf(document, path.slice(0, -1)) : 0;
+  return isNode(node) ? (node.range?.[0] ?? 0) : path.length > 0 ? findOffset(document, path.slice(0, -1)) : 0;
 }
 
 export function parseConfig(text: string, source = DEFAULT_FILE): Config {
@@ -44,10 +44,10 @@ export function parseConfig(text: string, source = DEFAULT_FILE): Config {
   try {
     data = document.toJS() ?? {};
   } catch (error) {
-    refuse(0, messageOf(error));
+    refuse(0, errorMessage(error));
   }
   return validate(configSchema, data, (path) =>
-    [at(offsetOf(document, path)), pathText(path)].filter(Boolean).join(': '),
+    [at(findOffset(document, path)), pathText(path)].filter(Boolean).join(': '),
   );
 }
 
@@ -57,10 +57,10 @@ export function loadConfig(file = process.env.UNCRAWL_CONFIG || undefined): Conf
   if (file === '') throw new UsageError('--config: is empty; expected the path of a file');
   let text: string;
   try {
-    if (statSync(file).size > LARGEST_CONFIG_BYTES) throw new Error('it is larger than the limit of 2 MiB');
+    if (statSync(file).size > MAX_CONFIG_BYTES) throw new Error('it is larger than the limit of 2 MiB');
     text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
   } catch (error) {
-    throw new UsageError(printable(`The config ${file} cannot be read: ${messageOf(error)}`), { cause: error });
+    throw new UsageError(printable(`The config ${file} cannot be read: ${errorMessage(error)}`), { cause: error });
   }
   return parseConfig(text, file);
 }

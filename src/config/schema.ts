@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { messageOf } from '../errors.ts';
+import { errorMessage } from '../errors.ts';
 import { parseTemplate } from '../layout/template.ts';
 import {
   catalogId,
@@ -7,7 +7,7 @@ import {
   expected,
   flag,
   listOf,
-  MOST_PATTERNS,
+  MAX_PATTERNS,
   tablePattern,
   text,
   timezone,
@@ -29,7 +29,7 @@ const layout = z
     try {
       parseTemplate(template);
     } catch (error) {
-      context.addIssue({ code: 'custom', message: messageOf(error) });
+      context.addIssue({ code: 'custom', message: errorMessage(error) });
     }
   });
 
@@ -56,7 +56,7 @@ export const configSchema = section({
     .describe('How long one AWS request may take before it is sent again (default 20s)'),
   tables: listOf(
     z.preprocess((entry) => (typeof entry === 'string' ? { match: entry } : entry), tableEntry).meta({ orText: true }),
-    MOST_PATTERNS,
+    MAX_PATTERNS,
   )
     .optional()
     .describe('The tables to look after; later entries refine earlier ones'),

@@ -4,7 +4,7 @@ import { UsageError } from '../errors.ts';
 import { printable } from '../text.ts';
 import { expected } from './fields.ts';
 
-const MOST_PROBLEMS_SHOWN = 10;
+const MAX_PROBLEMS_SHOWN = 10;
 
 export function didYouMean(given: string, choices: string[]): string {
   const squashed = given.toLowerCase().replace(/[-_ ]/g, '');
@@ -35,7 +35,7 @@ export function validate<Schema extends z.ZodType>(
 ): z.output<Schema> {
   const result = schema.safeParse(input);
   if (result.success) return result.data;
-  const problems = result.error.issues.slice(0, MOST_PROBLEMS_SHOWN).map((issue) => {
+  const problems = result.error.issues.slice(0, MAX_PROBLEMS_SHOWN).map((issue) => {
     const path = [...issue.path, ...(issue.code === 'unrecognized_keys' ? issue.keys.slice(0, 1) : [])];
     const where = label(path.filter((step) => typeof step !== 'symbol'));
     return printable(where ? `${where}: ${issue.message}` : issue.message);

@@ -1,7 +1,7 @@
 import type { CrawlerHistory } from '@aws-sdk/client-glue';
 import { type Billing, HOUR_SECONDS, isWithin, perYear, secondsBetween, sum, YEAR_DAYS } from './billing.ts';
 
-const LEAST_CRAWL_HOURS = 10 / 60;
+const MIN_CRAWL_HOURS = 10 / 60;
 
 // What one sync is allowed for one table, at list prices and with no free tier.
 const GLUE_REQUESTS = 5 * (1 / 1_000_000);
@@ -21,9 +21,9 @@ export interface CrawlCosts {
  */
 function billedDpuHours({ StartTime, EndTime, DPUHour }: CrawlerHistory, { to, prices }: Billing): number {
   const hours = secondsBetween(StartTime ?? to, EndTime ?? to) / HOUR_SECONDS;
-  if (!DPUHour) return prices.crawlerDpus * Math.max(hours, LEAST_CRAWL_HOURS);
+  if (!DPUHour) return prices.crawlerDpus * Math.max(hours, MIN_CRAWL_HOURS);
   const dpus = Math.min(prices.crawlerDpus, Math.max(1, DPUHour / hours));
-  return Math.max(DPUHour, dpus * LEAST_CRAWL_HOURS);
+  return Math.max(DPUHour, dpus * MIN_CRAWL_HOURS);
 }
 
 export function priceCrawls(history: CrawlerHistory[], billing: Billing): CrawlCosts {

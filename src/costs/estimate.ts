@@ -4,14 +4,14 @@ import { listCrawlers, listCrawls } from '../aws/glue-crawlers.ts';
 import { listJobRuns, listJobs } from '../aws/glue-jobs.ts';
 import { type Coverage, mapCrawlers, reasonNotToKeep } from '../crawlers/coverage.ts';
 import { type CrawlerReport, inShort, summariser } from '../crawlers/summary.ts';
-import { messageOf } from '../errors.ts';
+import { errorMessage } from '../errors.ts';
 import type { Context } from '../run/context.ts';
 import { type Status, skipped, type TableReport } from '../run/report.ts';
 import { type Billing, rounded, sum } from './billing.ts';
 import { type CrawlCosts, priceCrawls, priceSync } from './crawls.ts';
 import { isStreaming, type JobCosts, priceJob } from './jobs.ts';
 
-const HISTORIES_AT_ONCE = 32;
+const HISTORY_CONCURRENCY = 32;
 
 interface Takeover {
   /** Null if its tables could not be read. */
@@ -34,13 +34,13 @@ export async function attempt<Value>(
     return { value: await read() };
   } catch (error) {
     if (error instanceof AwsError && error.fatal) throw error;
-    return { failure: messageOf(error) };
+    return { failure: errorMessage(error) };
   }
 }
 
 const outcome = (reason: string | undefined) => ({ status: reason ? 'failed' : 'unchanged', reason }) as const;
 
-const totalsOf = <Field extends string>(rows: Partial<Record<NoInfer<Field>, number>>[], fields: Field[]) =>
+const sumFields = <Field extends string>(rows: Partial<Record<NoInfer<Field>, number>>[], fields: Field[]) =>
   rounded(Object.fromEntries(fields.map((field) => [field, sum(rows, (row) => row[field])]))) as Record<Field, number>;
 
 /** Largest first, by the first of these figures that differs. */
@@ -50,7 +50,7 @@ const ranked = <Field extends string, Row extends Partial<Record<Field, number>>
 ): Row[] =>
   rows.map(rounded).sort((a, b) => fields.map((field) => (b[field] ?? 0) - (a[field] ?? 0)).find(Boolean) ?? 0);
 
-function takeoverOf({ tables, obstacles, failure }: Coverage, dollarsPerYear = 0): Takeover {
+function estimateTakeover({ tables, obstacles, failure }: Coverage, dollarsPerYear = 0): Takeover {
   const unkept = tables.flatMap((table) => (reasonNotToKeep(table) ? `${table.id}: ${reasonNotToKeep(table)}` : []));
   const whyNot = inShort([...obstacles, ...unkept]);
   if (whyNot || failure) return { canTakeOver: whyNot ? false : null, whyNot, savingPerYear: 0 };
@@ -69,14 +69,14 @@ export async function estimateCrawlers(context: Context, billing: Billing) {
   const [coverages, summarise, bills] = await Promise.all([
     mapCrawlers(context, crawlers),
     summariser(aws),
-    pMap(crawlers, ({ Name }) => attempt(context, () => price(Name)), { concurrency: HISTORIES_AT_ONCE }),
+    pMap(crawlers, ({ Name }) => attempt(context, () => price(Name)), { concurrency: HISTORY_CONCURRENCY }),
   ]);
   const rows = coverages.map((coverage, at): CrawlerEstimate => {
     const { value, failure = coverage.failure } = bills[at] ?? {};
     const summary = summarise(coverage);
     if (summary.schedule === 'stopped' && value?.runs && !summary.triggers?.length)
       summary.notes.push('Its schedule is stopped, so this cost has ended unless something else starts it.');
-    return { ...summary, ...outcome(failure), ...value, ...takeoverOf(coverage, value?.dollarsPerYear) };
+    return { ...summary, ...outcome(failure), ...value, ...estimateTakeover(coverage, value?.dollarsPerYear) };
   });
   const tables = [...new Set(coverages.flatMap((coverage) => coverage.tables))].map((table): TableReport => {
     const reason = reasonNotToKeep(table);
@@ -85,7 +85,14 @@ export async function estimateCrawlers(context: Context, billing: Billing) {
   return {
     tables: tables.sort((a, b) => (a.table < b.table ? -1 : 1)),
     rows: ranked(rows, ['savingPerYear', 'dollars']),
-    totals: totalsOf(rows, ['runs', 'dpuHours', 'dollars', 'dollarsPerYear', 'uncrawlDollarsPerYear', 'savingPerYear']),
+    totals: sumFields(rows, [
+      'runs',
+      'dpuHours',
+      'dollars',
+      'dollarsPerYear',
+      'uncrawlDollarsPerYear',
+      'savingPerYear',
+    ]),
   };
 }
 
@@ -98,11 +105,11 @@ export async function estimateJobs(context: Context, billing: Billing) {
       const notes = isStreaming(job) ? ['It is a streaming job, which has no cadence to change.'] : [];
       return { job: Name, ...outcome(failure), ...(value && priceJob(job, value, billing)), notes };
     },
-    { concurrency: HISTORIES_AT_ONCE },
+    { concurrency: HISTORY_CONCURRENCY },
   );
   return {
     rows: ranked(rows, ['weeklySavingPerYear', 'monthlySavingPerYear', 'dollars']),
-    totals: totalsOf(rows, [
+    totals: sumFields(rows, [
       'starts',
       'dpuHours',
       'dollars',

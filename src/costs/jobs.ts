@@ -45,7 +45,7 @@ function dpusOfWorker(type: string): number | undefined {
 }
 
 /** A run's own capacity comes first, since it can be overridden at the start and the job may have changed since. */
-function capacityOf(job: Job, run: JobRun): number {
+function runCapacity(job: Job, run: JobRun): number {
   for (const { WorkerType = job.WorkerType, NumberOfWorkers, MaxCapacity, AllocatedCapacity } of [run, job]) {
     const dpus = (WorkerType && NumberOfWorkers && (dpusOfWorker(WorkerType) ?? 0) * NumberOfWorkers) || MaxCapacity;
     // The older field is a whole number, so it cannot hold a Python shell's sixteenth.
@@ -59,27 +59,27 @@ function capacityOf(job: Job, run: JobRun): number {
 const leastSeconds = (job: Job, run: JobRun): number =>
   !isPythonShell(job) && ['0.9', '1.0'].includes(run.GlueVersion ?? job.GlueVersion ?? '') ? 600 : 60;
 
-function secondsOf({ ExecutionTime, JobRunState, StartedOn, CompletedOn }: JobRun, now: Date): number {
+function runSeconds({ ExecutionTime, JobRunState, StartedOn, CompletedOn }: JobRun, now: Date): number {
   const elapsed = secondsBetween(StartedOn ?? now, CompletedOn ?? now);
   if (JobRunState === 'RUNNING') return ExecutionTime || elapsed;
   return ExecutionTime ?? (CompletedOn ? elapsed : 0);
 }
 
 /** A batch run belongs to the period that it starts in. A streaming run can outlast any period, so it is shared out. */
-function shareOf(job: Job, { StartedOn, CompletedOn }: JobRun, seconds: number, billing: Billing): number {
+function billedShare(job: Job, { StartedOn, CompletedOn }: JobRun, seconds: number, billing: Billing): number {
   if (isWithin(billing, StartedOn)) return 1;
   if (!isStreaming(job) || !StartedOn || StartedOn > billing.to) return 0;
   const end = CompletedOn ?? new Date(StartedOn.getTime() + seconds * 1000);
   return secondsBetween(billing.from, end) / secondsBetween(StartedOn, end) || 0;
 }
 
-function billOf(job: Job, run: JobRun, billing: Billing): Bill | undefined {
-  const seconds = secondsOf(run, billing.to);
+function priceRun(job: Job, run: JobRun, billing: Billing): Bill | undefined {
+  const seconds = runSeconds(run, billing.to);
   const succeeded = run.JobRunState === 'SUCCEEDED';
-  const share = shareOf(job, run, seconds, billing);
+  const share = billedShare(job, run, seconds, billing);
   // A run that was queued or turned away never had a worker.
   if (share === 0 || (seconds === 0 && !succeeded && !run.DPUSeconds)) return undefined;
-  const capacity = capacityOf(job, run);
+  const capacity = runCapacity(job, run);
   // Flex and auto-scaled runs hold fewer workers than they may, and say what they used.
   const used = run.DPUSeconds || capacity * seconds;
   const floor = (Math.min(capacity, used / seconds || capacity) * leastSeconds(job, run)) / HOUR_SECONDS;
@@ -97,15 +97,15 @@ function billOf(job: Job, run: JobRun, billing: Billing): Bill | undefined {
 }
 
 /** The middle one of the shortest successful runs, so that one run which found nothing to do does not decide. */
-function shortestOf(bills: Bill[]): Bill | undefined {
+function findShortestRun(bills: Bill[]): Bill | undefined {
   const successes = bills.filter(({ succeeded }) => succeeded).sort((a, b) => a.seconds - b.seconds);
   return successes[Math.floor((successes.length * SHORTEST_SHARE) / 2)];
 }
 
 export function priceJob(job: Job, runs: JobRun[], billing: Billing): JobCosts {
-  const bills = runs.flatMap((run) => billOf(job, run, billing) ?? []);
+  const bills = runs.flatMap((run) => priceRun(job, run, billing) ?? []);
   const starts = bills.filter(({ started }) => started);
-  const shortest = isStreaming(job) ? undefined : shortestOf(starts);
+  const shortest = isStreaming(job) ? undefined : findShortestRun(starts);
   const dollars = sum(bills, (bill) => bill.dollars);
   const floorDollars = sum(starts, (bill) => bill.floorDollars);
   const overheadDollars = sum(starts, (bill) =>

@@ -4,13 +4,13 @@ import type { NamedCrawler } from '../aws/glue-crawlers.ts';
 import { listTables } from '../aws/glue-tables.ts';
 import { groupBy } from '../collections.ts';
 import { settingsFinder } from '../config/settings.ts';
-import { messageOf } from '../errors.ts';
+import { errorMessage } from '../errors.ts';
 import type { Context } from '../run/context.ts';
-import { kindOf, reasonToSkip } from '../tables/kind.ts';
-import { parseLocation, type Table, tableOf } from '../tables/table.ts';
+import { reasonToSkip, tableKind } from '../tables/kind.ts';
+import { buildTable, parseLocation, type Table } from '../tables/table.ts';
 import { Tally } from '../text.ts';
 
-const DATABASES_AT_ONCE = 16;
+const DATABASE_CONCURRENCY = 16;
 
 /** What one crawler looks after. */
 export interface Coverage {
@@ -42,8 +42,8 @@ function foldersTo(url: string | undefined): string[] {
 }
 
 function indexed(tables: Table[], failure?: string): Database {
-  const foldersOf = ({ definition }: Table): string[] => foldersTo(definition.StorageDescriptor?.Location);
-  const placings = tables.flatMap((table) => foldersOf(table).map((folder) => ({ folder, table })));
+  const tableFolders = ({ definition }: Table): string[] => foldersTo(definition.StorageDescriptor?.Location);
+  const placings = tables.flatMap((table) => tableFolders(table).map((folder) => ({ folder, table })));
   return {
     byName: new Map(tables.map((table) => [table.name.toLowerCase(), table])),
     byCrawler: groupBy(
@@ -51,28 +51,28 @@ function indexed(tables: Table[], failure?: string): Database {
       ({ parameters, definition }) =>
         parameters.UPDATED_BY_CRAWLER ?? definition.StorageDescriptor?.Parameters?.UPDATED_BY_CRAWLER,
     ),
-    at: groupBy(tables, (table) => foldersOf(table).at(-1)),
+    at: groupBy(tables, (table) => tableFolders(table).at(-1)),
     atOrUnder: groupBy(placings, ({ folder }) => folder),
     failure,
   };
 }
 
-export const databasesOf = ({ DatabaseName, Targets }: NamedCrawler): string[] =>
+export const listDatabaseNames = ({ DatabaseName, Targets }: NamedCrawler): string[] =>
   [DatabaseName, ...(Targets?.CatalogTargets ?? []).map((target) => target.DatabaseName)].flatMap(
     (name) => name?.toLowerCase() || [],
   );
 
 /** The catalog that the crawler writes to, if it is not the one that was read. */
-function otherCatalogOf({ CatalogId, Role }: NamedCrawler, tables: Table[], chosen?: string): string | undefined {
+function findOtherCatalog({ CatalogId, Role }: NamedCrawler, tables: Table[], chosen?: string): string | undefined {
   const own = CatalogId ?? (chosen && /^arn:[^:]+:iam::(\d{12}):/.exec(Role ?? '')?.[1]);
   const read = chosen ?? tables[0]?.definition.CatalogId;
   return own && read && own !== read ? own : undefined;
 }
 
-function coverageOf(crawler: NamedCrawler, databases: Map<string, Database>, catalogId?: string): Coverage {
+function mapCrawler(crawler: NamedCrawler, databases: Map<string, Database>, catalogId?: string): Coverage {
   const { S3Targets = [], CatalogTargets = [], ...otherTargets } = crawler.Targets ?? {};
   const database = (name = ''): Database => databases.get(name.toLowerCase()) ?? indexed([]);
-  const used = databasesOf(crawler).map(database);
+  const used = listDatabaseNames(crawler).map(database);
   const found = used.flatMap(({ byCrawler }) => byCrawler.get(crawler.Name) ?? []);
   const tableless = new Tally();
   const openTargets: string[] = [];
@@ -99,7 +99,7 @@ function coverageOf(crawler: NamedCrawler, databases: Map<string, Database>, cat
   const otherKinds = Object.entries(otherTargets).flatMap(([kind, targets]) =>
     targets?.length ? kind.replace(/Targets$/, '').replace('Jdbc', 'JDBC') : [],
   );
-  const otherCatalog = otherCatalogOf(crawler, tables, catalogId);
+  const otherCatalog = findOtherCatalog(crawler, tables, catalogId);
   const obstacles: string[] = [];
   if (otherKinds.length > 0) obstacles.push(`It has ${otherKinds.join(' and ')} targets, which uncrawl does not keep.`);
   if (otherCatalog) obstacles.push(`It writes to catalog ${otherCatalog}, which is not the one that was read.`);
@@ -117,17 +117,17 @@ export async function mapCrawlers({ aws, config }: Context, crawlers: NamedCrawl
   const read = async (name: string): Promise<[string, Database]> => {
     try {
       const definitions = await listTables(aws, name, () => true);
-      return [name, indexed(definitions.map((definition) => tableOf(name, definition, settingsFor)))];
+      return [name, indexed(definitions.map((definition) => buildTable(name, definition, settingsFor)))];
     } catch (error) {
       if (error instanceof AwsError && error.fatal) throw error;
-      return [name, indexed([], hasCode(error, 'EntityNotFoundException') ? undefined : messageOf(error))];
+      return [name, indexed([], hasCode(error, 'EntityNotFoundException') ? undefined : errorMessage(error))];
     }
   };
-  const names = new Set(crawlers.flatMap(databasesOf));
-  const databases = new Map(await pMap(names, read, { concurrency: DATABASES_AT_ONCE }));
-  return crawlers.map((crawler) => coverageOf(crawler, databases, aws.catalogId));
+  const names = new Set(crawlers.flatMap(listDatabaseNames));
+  const databases = new Map(await pMap(names, read, { concurrency: DATABASE_CONCURRENCY }));
+  return crawlers.map((crawler) => mapCrawler(crawler, databases, aws.catalogId));
 }
 
 /** Why uncrawl cannot stand in for a crawler on this table. One without partitions shows new files by itself. */
 export const reasonNotToKeep = (table: Table): string | undefined =>
-  kindOf(table) === 'unpartitioned' ? undefined : reasonToSkip(table);
+  tableKind(table) === 'unpartitioned' ? undefined : reasonToSkip(table);

@@ -2,15 +2,15 @@ import pLimit from 'p-limit';
 import { AwsError } from '../aws/failure.ts';
 import { entryFinder } from '../config/settings.ts';
 import { diagnose } from '../doctor/diagnose.ts';
-import { messageOf } from '../errors.ts';
+import { errorMessage } from '../errors.ts';
 import type { Context } from '../run/context.ts';
 import type { Finding } from '../run/finding.ts';
 import { failed, type TableReport } from '../run/report.ts';
-import { kindOf } from '../tables/kind.ts';
+import { tableKind } from '../tables/kind.ts';
 import type { Table } from '../tables/table.ts';
 import { reasonNotToKeep } from './coverage.ts';
 
-const TABLES_AT_ONCE = 16;
+const TABLE_CONCURRENCY = 16;
 
 const describe = ({ problem, mend }: Finding): string => `${problem} Mend: ${mend}`;
 
@@ -18,7 +18,7 @@ const describe = ({ problem, mend }: Finding): string => `${problem} Mend: ${men
 export class Readiness {
   readonly #context: Context;
   readonly #entriesFor: ReturnType<typeof entryFinder>;
-  readonly #limit = pLimit(TABLES_AT_ONCE);
+  readonly #limit = pLimit(TABLE_CONCURRENCY);
   readonly #examined = new Map<Table, Promise<TableReport | undefined>>();
 
   constructor(context: Context) {
@@ -52,12 +52,12 @@ export class Readiness {
         const [worst, ...others] = findings.toSorted((a, b) => Number(b.hidesData) - Number(a.hidesData));
         if (worst?.hidesData) return { ...failed(table.id, describe(worst)), notes: others.map(describe) };
         const unpartitioned =
-          kindOf(table) === 'unpartitioned' ? ['It has no partitions, so new files show by themselves.'] : [];
+          tableKind(table) === 'unpartitioned' ? ['It has no partitions, so new files show by themselves.'] : [];
         return { table: table.id, status: 'unchanged', notes: [...unpartitioned, ...findings.map(describe)] };
       },
       (error: unknown) => {
         if (error instanceof AwsError && error.fatal) throw error;
-        return failed(table.id, `It could not be checked. ${messageOf(error)}`);
+        return failed(table.id, `It could not be checked. ${errorMessage(error)}`);
       },
     );
     progress.finished(report);

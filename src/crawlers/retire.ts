@@ -1,17 +1,17 @@
 import { type NamedCrawler, switchSchedule } from '../aws/glue-crawlers.ts';
 import { splitPattern } from '../config/fields.ts';
 import { configuredPatterns } from '../config/settings.ts';
-import { messageOf } from '../errors.ts';
+import { errorMessage } from '../errors.ts';
 import type { Checkpoint } from '../run/checkpoint.ts';
 import type { Context } from '../run/context.ts';
 import { failed, skipped, type TableReport } from '../run/report.ts';
-import { formatOf } from '../tables/format.ts';
-import { kindOf } from '../tables/kind.ts';
+import { storageFormat } from '../tables/format.ts';
+import { tableKind } from '../tables/kind.ts';
 import type { Table } from '../tables/table.ts';
 import { matchesGlob, Tally } from '../text.ts';
-import { type Coverage, databasesOf, mapCrawlers } from './coverage.ts';
+import { type Coverage, listDatabaseNames, mapCrawlers } from './coverage.ts';
 import { Readiness } from './readiness.ts';
-import { type CrawlerReport, inShort, type Summary, scheduleOf, summariser } from './summary.ts';
+import { type CrawlerReport, inShort, type Summary, scheduleState, summariser } from './summary.ts';
 
 export interface Request {
   /** The user chose the crawlers, so one that cannot be retired is a refusal even if it is none of uncrawl's. */
@@ -39,7 +39,7 @@ function listed(items: string[]): string {
 /** What the crawler does today that nothing will do afterwards. */
 function losses({ crawler, tables, openTargets }: Coverage): string[] {
   const ids = (chosen: Table[]): string => listed(chosen.map(({ id }) => id));
-  const unseen = tables.filter((table) => formatOf(table).kind !== 'parquet');
+  const unseen = tables.filter((table) => storageFormat(table).kind !== 'parquet');
   const newTables = openTargets.length > 0 ? ` from new folders under ${listed(openTargets)}` : '';
   const schemas = [
     unseen.length < tables.length && 'doctor --fix adds new Parquet columns',
@@ -53,7 +53,7 @@ function losses({ crawler, tables, openTargets }: Coverage): string[] {
     `Schemas will no longer follow the files: ${schemas.filter(Boolean).join('; ')}.`,
     frequent && 'It runs several times a day; a folder that sync did not create ahead will wait for the next sync.',
     deletes &&
-      tables.some((table) => kindOf(table) === 'partitioned') &&
+      tables.some((table) => tableKind(table) === 'partitioned') &&
       'Partitions whose folders are gone will stay until prune removes them.',
     crawler.State === 'RUNNING' && 'It is crawling now, and that crawl will run to its end.',
   ].filter((note) => typeof note === 'string');
@@ -70,7 +70,7 @@ async function switched(
     const changed = await switchSchedule(aws, summary.crawler, to);
     return { ...summary, schedule: to, status: changed ? 'changed' : 'unchanged' };
   } catch (error) {
-    return { ...summary, status: 'failed', reason: messageOf(error) };
+    return { ...summary, status: 'failed', reason: errorMessage(error) };
   }
 }
 
@@ -87,14 +87,14 @@ export async function retireCrawlers(
   // Other teams' databases are often unreadable, and then the config has to tell whose crawler it is.
   const isForeign = ({ crawler, tables, failure }: Coverage): boolean =>
     failure
-      ? !databasesOf(crawler).some((name) => databases.some((pattern) => matchesGlob(pattern, name)))
+      ? !listDatabaseNames(crawler).some((name) => databases.some((pattern) => matchesGlob(pattern, name)))
       : !tables.some((table) => readiness.isConfigured(table));
   const examined = new Set<Table>();
 
   /** Undefined if the run stopped before this crawler was settled. */
   async function settle(coverage: Coverage): Promise<CrawlerReport | undefined> {
     const summary = summarise(coverage);
-    const schedule = scheduleOf(coverage.crawler);
+    const schedule = scheduleState(coverage.crawler);
     if (!request.named && databases.length > 0 && isForeign(coverage))
       return { ...summary, status: 'skipped', reason: 'None of its tables is in the config.' };
     if (schedule !== 'running' && !summary.triggers?.length) return { ...summary, ...NOTHING_TO_STOP[schedule] };
@@ -150,7 +150,7 @@ export async function retireCrawlers(
 export function restoreCrawlers(context: Context, crawlers: NamedCrawler[], apply: boolean): Promise<CrawlerReport[]> {
   return Promise.all(
     crawlers.map((crawler): CrawlerReport | Promise<CrawlerReport> => {
-      const summary = { crawler: crawler.Name, schedule: scheduleOf(crawler), notes: [] };
+      const summary = { crawler: crawler.Name, schedule: scheduleState(crawler), notes: [] };
       if (summary.schedule === 'none') return { ...summary, status: 'skipped', reason: 'It has no schedule to start.' };
       if (crawler.Schedule?.State === 'SCHEDULED')
         return { ...summary, status: 'unchanged', reason: 'Its schedule is running already.' };
@@ -166,9 +166,9 @@ export async function restoreConfigured(
   apply: boolean,
 ): Promise<CrawlerReport[]> {
   const readiness = new Readiness(context);
-  const stopped = crawlers.filter((crawler) => scheduleOf(crawler) === 'stopped');
+  const stopped = crawlers.filter((crawler) => scheduleState(crawler) === 'stopped');
   const restore = ({ crawler, tables, obstacles, failure }: Coverage): CrawlerReport | Promise<CrawlerReport> => {
-    const summary = { crawler: crawler.Name, schedule: scheduleOf(crawler), notes: [] };
+    const summary = { crawler: crawler.Name, schedule: scheduleState(crawler), notes: [] };
     if (failure) return { ...summary, status: 'failed', reason: `${failure} Name the crawler to start it regardless.` };
     if (obstacles.length > 0 || tables.some((table) => readiness.objection(table)))
       return { ...summary, status: 'skipped', reason: 'With this config, retire would not have stopped it.' };

@@ -2,7 +2,7 @@ import type { Trigger } from '@aws-sdk/client-glue';
 import type { Aws } from '../aws/aws.ts';
 import { listTriggers, type NamedCrawler } from '../aws/glue-crawlers.ts';
 import { groupBy } from '../collections.ts';
-import { messageOf } from '../errors.ts';
+import { errorMessage } from '../errors.ts';
 import type { Status } from '../run/report.ts';
 import { Tally, thousands } from '../text.ts';
 import type { Coverage } from './coverage.ts';
@@ -25,7 +25,7 @@ export interface CrawlerReport {
   notes: string[];
 }
 
-export function scheduleOf({ Schedule }: NamedCrawler): NonNullable<CrawlerReport['schedule']> {
+export function scheduleState({ Schedule }: NamedCrawler): NonNullable<CrawlerReport['schedule']> {
   if (!Schedule?.State && !Schedule?.ScheduleExpression) return 'none';
   if (Schedule.State !== 'NOT_SCHEDULED') return 'running';
   return Schedule.ScheduleExpression ? 'stopped' : 'none';
@@ -42,14 +42,14 @@ export type Summary = Omit<CrawlerReport, 'status' | 'reason' | 'refused'>;
 export async function summariser(aws: Aws): Promise<(coverage: Coverage) => Summary> {
   let failure: string | undefined;
   const all = await listTriggers(aws).catch((error: unknown): Trigger[] => {
-    failure = `Whether a trigger or workflow starts it is not known. ${messageOf(error)}`;
+    failure = `Whether a trigger or workflow starts it is not known. ${errorMessage(error)}`;
     return [];
   });
-  const links = (namesOf: (trigger: Trigger) => { CrawlerName?: string }[] | undefined) =>
+  const links = (listNames: (trigger: Trigger) => { CrawlerName?: string }[] | undefined) =>
     groupBy(
       all
         .filter(isLive)
-        .flatMap((trigger) => (namesOf(trigger) ?? []).map(({ CrawlerName }) => ({ CrawlerName, trigger }))),
+        .flatMap((trigger) => (listNames(trigger) ?? []).map(({ CrawlerName }) => ({ CrawlerName, trigger }))),
       ({ CrawlerName }) => CrawlerName,
     );
   const starting = links(({ Actions }) => Actions);
@@ -64,7 +64,7 @@ export async function summariser(aws: Aws): Promise<(coverage: Coverage) => Summ
     for (const { id } of tables) names.add(id);
     return {
       crawler: crawler.Name,
-      schedule: scheduleOf(crawler),
+      schedule: scheduleState(crawler),
       triggers: failure ? undefined : triggers.map(({ Name = '' }) => Name),
       tableCount: names.count,
       tables: names.examples,

@@ -1,16 +1,16 @@
 import type { Layout } from '../layout/layout.ts';
 import { UnclearLayout } from '../layout/learn/learn.ts';
-import { periodOf, readFolder } from '../layout/place.ts';
+import { partitionPeriod, readFolder } from '../layout/partition-id.ts';
 import { periodOfValues } from '../partitions/age.ts';
 import { type Entry, type Inventory, takeInventory } from '../partitions/inventory.ts';
 import type { Found } from '../partitions/registration.ts';
 import { checkProjection } from '../projection/findings.ts';
 import type { Context } from '../run/context.ts';
 import type { Finding } from '../run/finding.ts';
-import { type Field, formatOf } from '../tables/format.ts';
-import { isProjected, kindOf, reasonToSkip } from '../tables/kind.ts';
-import { type Location, locationOf, parseLocation, type Table } from '../tables/table.ts';
-import { checkFileColumns, MOST_FOLDERS_OPENED } from './file-columns.ts';
+import { type Field, storageFormat } from '../tables/format.ts';
+import { isProjected, reasonToSkip, tableKind } from '../tables/kind.ts';
+import { type Location, parseLocation, type Table, tableLocation } from '../tables/table.ts';
+import { checkFileColumns, MAX_FOLDERS_OPENED } from './file-columns.ts';
 import type { Diagnosis } from './finding.ts';
 import { checkFolders } from './folders.ts';
 import { checkLocations } from './locations.ts';
@@ -21,7 +21,7 @@ import { projectionFindings, projectionNotes, reachOf } from './projection.ts';
 const AFFECT_PROJECTION = ['unexplained-folders', 'empty-partitions', 'partition-formats'];
 
 /** What `--fix` can go by. */
-export interface Mends {
+export interface Fixes {
   /** Columns to append to the table. */
   columns: Field[];
   folders?: { layout: Layout; missing: Found[] };
@@ -30,24 +30,24 @@ export interface Mends {
 }
 
 export interface Examination extends Diagnosis {
-  mends: Mends;
+  fixes: Fixes;
 }
 
-const NO_MENDS: Mends = { columns: [], partitions: [] };
+const NO_FIXES: Fixes = { columns: [], partitions: [] };
 
 /** Why there is nothing for doctor to look at, if so. Without partitions, Parquet columns are still worth a look. */
 export const reasonNotToExamine = (table: Table): string | undefined =>
-  kindOf(table) === 'unpartitioned' && formatOf(table).kind === 'parquet' ? undefined : reasonToSkip(table);
+  tableKind(table) === 'unpartitioned' && storageFormat(table).kind === 'parquet' ? undefined : reasonToSkip(table);
 
 /** The locations that hold the table's Parquet files: by period, or else by when they were registered. */
 function newestFolders(table: Table, inventory: Inventory, schemas: PartitionSchemas): Location[] {
-  if (formatOf(table).kind !== 'parquet') return [];
+  if (storageFormat(table).kind !== 'parquet') return [];
   const { layout, listing, entries, folders } = inventory;
   const newest: { rank: number; location: string }[] = [];
   const trim = () =>
-    newest.sort((a, b) => b.rank - a.rank || (a.location < b.location ? 1 : -1)).splice(MOST_FOLDERS_OPENED);
+    newest.sort((a, b) => b.rank - a.rank || (a.location < b.location ? 1 : -1)).splice(MAX_FOLDERS_OPENED);
   const offer = (rank: number | undefined, location: string): void => {
-    if (newest.push({ rank: rank ?? 0, location }) > 16 * MOST_FOLDERS_OPENED) trim();
+    if (newest.push({ rank: rank ?? 0, location }) > 16 * MAX_FOLDERS_OPENED) trim();
   };
   const unregistered = new Set(folders);
   for (const entry of isProjected(table) ? [] : entries) {
@@ -58,7 +58,10 @@ function newestFolders(table: Table, inventory: Inventory, schemas: PartitionSch
   }
   for (const folder of unregistered) {
     const place = readFolder(layout, folder);
-    offer(layout.unit ? place && periodOf(layout, place) : Number.MAX_SAFE_INTEGER, listing.location.url + folder);
+    offer(
+      layout.unit ? place && partitionPeriod(layout, place) : Number.MAX_SAFE_INTEGER,
+      listing.location.url + folder,
+    );
   }
   trim();
   return newest.flatMap(({ location }) => parseLocation(location) ?? []);
@@ -93,7 +96,7 @@ async function examinePartitioned(context: Context, table: Table): Promise<Exami
   return {
     findings: [...projection, ...inCatalog.map(weighed), ...columns.findings],
     notes: [...projectionNotes(table), ...folders.notes, ...locations.notes, ...columns.notes],
-    mends: {
+    fixes: {
       columns: columns.appendable,
       folders: { layout, missing: folders.missing },
       partitions: columns.appendable.length > 0 ? entries : schemas.drifted,
@@ -104,10 +107,10 @@ async function examinePartitioned(context: Context, table: Table): Promise<Exami
 /** Compares a table's catalog entries, files and projection. It writes nothing, and throws if it could not look. */
 export async function diagnose(context: Context, table: Table): Promise<Examination> {
   const reason = reasonNotToExamine(table);
-  if (reason) return { findings: [], notes: [reason], mends: NO_MENDS };
+  if (reason) return { findings: [], notes: [reason], fixes: NO_FIXES };
   if (table.keys.length === 0) {
-    const { appendable, ...diagnosis } = await checkFileColumns(context.aws, table, [locationOf(table)]);
-    return { ...diagnosis, mends: { ...NO_MENDS, columns: appendable } };
+    const { appendable, ...diagnosis } = await checkFileColumns(context.aws, table, [tableLocation(table)]);
+    return { ...diagnosis, fixes: { ...NO_FIXES, columns: appendable } };
   }
   try {
     const examination = await examinePartitioned(context, table);
@@ -117,6 +120,6 @@ export async function diagnose(context: Context, table: Table): Promise<Examinat
     if (!(error instanceof UnclearLayout)) throw error;
     const problem = 'Its folders could not be compared with its partitions.';
     const unclear = { kind: 'unclear-layout', problem, count: 1, examples: [], mend: error.message, hidesData: true };
-    return { findings: [...checkProjection(table, context).findings(), unclear], notes: [], mends: NO_MENDS };
+    return { findings: [...checkProjection(table, context).findings(), unclear], notes: [], fixes: NO_FIXES };
   }
 }

@@ -1,6 +1,6 @@
 import type { Column, StorageDescriptor } from '@aws-sdk/client-glue';
 import { widens, widensByName, widensInText, widensInTextByName } from '../tables/column-types.ts';
-import { type Field, type Format, fieldsOf, formatOf } from '../tables/format.ts';
+import { type Field, type Format, normalColumns, storageFormat } from '../tables/format.ts';
 import type { Table } from '../tables/table.ts';
 
 const COMPARISONS_KEPT = 16;
@@ -20,7 +20,7 @@ export interface Drift {
   evident: boolean;
 }
 
-function conversionOf({ kind, byName }: Format): (written: string, read: string) => boolean {
+function allowedConversion({ kind, byName }: Format): (written: string, read: string) => boolean {
   if (kind === 'delimited') return widensInText;
   if (kind === 'json') return widensInTextByName;
   return byName ? widensByName : widens;
@@ -58,7 +58,7 @@ function compareColumns(format: Format, own: Field[], wanted: Field[]): Drift {
       !renamed &&
       // Avro takes its columns from the schema in its SerDe, and Parquet footers say more than the catalog.
       (changes.length === 0 || !['avro', 'parquet'].includes(format.kind)) &&
-      changes.every(({ field, from }) => conversionOf(format)(from, field.type)),
+      changes.every(({ field, from }) => allowedConversion(format)(from, field.type)),
   };
 }
 
@@ -67,10 +67,10 @@ const sameColumns = (a: Column[], b: Column[]): boolean =>
 
 /** Compares partitions with one table. Most repeat a few column lists, so the latest comparisons are kept. */
 export function driftFinder(table: Table): (descriptor: StorageDescriptor | undefined) => Drift {
-  const wanted = fieldsOf(table.definition.StorageDescriptor?.Columns);
+  const wanted = normalColumns(table.definition.StorageDescriptor?.Columns);
   const latest: { columns: Column[]; drift: Drift }[] = [];
   return (descriptor = {}) => {
-    const format = formatOf(table, descriptor);
+    const format = storageFormat(table, descriptor);
     // A registry schema is not the partition's to change.
     if (descriptor.SchemaReference) return compareColumns(format, [], []);
     const { Columns: columns = [] } = descriptor;
@@ -79,7 +79,7 @@ export function driftFinder(table: Table): (descriptor: StorageDescriptor | unde
         drift.format.kind === format.kind && drift.format.byName === format.byName && sameColumns(seen, columns),
     );
     if (known) return known.drift;
-    const drift = compareColumns(format, fieldsOf(columns), wanted);
+    const drift = compareColumns(format, normalColumns(columns), wanted);
     latest.unshift({ columns, drift });
     latest.splice(COMPARISONS_KEPT);
     return drift;

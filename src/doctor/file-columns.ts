@@ -2,19 +2,19 @@ import type { Aws } from '../aws/aws.ts';
 import { AwsError, hasCode } from '../aws/failure.ts';
 import type { S3File } from '../aws/s3.ts';
 import { groupBy } from '../collections.ts';
-import { messageOf } from '../errors.ts';
-import { noteOf } from '../run/note.ts';
+import { errorMessage } from '../errors.ts';
+import { describeTally } from '../run/note.ts';
 import { parquetReadsAs, UNKNOWN_TYPE, unreadFields, widensByName } from '../tables/column-types.ts';
-import { type Field, fieldsOf, formatOf } from '../tables/format.ts';
-import { folderIn, type Location, locationOf, type Table } from '../tables/table.ts';
+import { type Field, normalColumns, storageFormat } from '../tables/format.ts';
+import { folderIn, type Location, type Table, tableLocation } from '../tables/table.ts';
 import { Tally } from '../text.ts';
 import { type Diagnosis, findingOf, fixCommand } from './finding.ts';
 import { dataFiles, type FileField, readColumns } from './parquet.ts';
 
 /** How many files are read in the newest folder with data, and in the ones before it. */
 const FILES_BY_FOLDER = [4, 1, 1];
-export const MOST_FOLDERS_OPENED = 60;
-const MOST_PAGES_PER_FOLDER = 20;
+export const MAX_FOLDERS_OPENED = 60;
+const MAX_PAGES_PER_FOLDER = 20;
 const LONGEST_TYPE = 131_072;
 
 export interface ColumnDiagnosis extends Diagnosis {
@@ -34,13 +34,13 @@ async function newestIn(aws: Aws, folder: Location): Promise<S3File[]> {
   let [newest, pages] = [[] as S3File[], 0];
   for await (const files of dataFiles(aws, folder)) {
     newest = [...newest, ...files].sort(newestFirst).slice(0, FILES_BY_FOLDER[0]);
-    if (++pages === MOST_PAGES_PER_FOLDER) break;
+    if (++pages === MAX_PAGES_PER_FOLDER) break;
   }
   return newest;
 }
 
 async function newestFiles(aws: Aws, folders: Location[]): Promise<{ folder: Location; file: S3File }[]> {
-  const waiting = folders.slice(0, MOST_FOLDERS_OPENED);
+  const waiting = folders.slice(0, MAX_FOLDERS_OPENED);
   const filled: { folder: Location; files: S3File[] }[] = [];
   while (filled.length < FILES_BY_FOLDER.length && waiting.length > 0) {
     const next = waiting.splice(0, FILES_BY_FOLDER.length - filled.length);
@@ -54,7 +54,7 @@ async function newestFiles(aws: Aws, folders: Location[]): Promise<{ folder: Loc
 
 /** Why no column can be appended to this table. */
 export function objectionToAppending(table: Table): string | undefined {
-  const { kind, byName } = formatOf(table);
+  const { kind, byName } = storageFormat(table);
   if (kind !== 'parquet' || !byName) return 'the table is read by position';
   if (table.definition.StorageDescriptor?.SchemaReference) return "the table's schema is in a registry";
   const sparkSchema = Object.keys(table.parameters).some((key) => key.startsWith('spark.sql.sources.schema'));
@@ -62,14 +62,14 @@ export function objectionToAppending(table: Table): string | undefined {
 }
 
 /** The one type that reads every sighting of a new column in full, or why there is none. */
-function settleType(sightings: Sighting[]): { type: string; objection?: string } {
-  const typed = sightings.filter(({ type }) => type !== UNKNOWN_TYPE);
+function settleType(observed: Sighting[]): { type: string; objection?: string } {
+  const typed = observed.filter(({ type }) => type !== UNKNOWN_TYPE);
   const covers = ({ type }: Field): boolean =>
     typed.every((other) => widensByName(other.type, type) && unreadFields('', other.type, type).length === 0);
   const widest = typed.find(covers);
   const type = (widest ?? typed[0])?.type ?? UNKNOWN_TYPE;
   if (typed.length > 0 && !widest) return { type, objection: 'the files disagree on its type' };
-  if (new Set(sightings.map(({ path }) => path)).size < sightings.length)
+  if (new Set(observed.map(({ path }) => path)).size < observed.length)
     return { type, objection: 'a file has it twice, in different letter case' };
   const spellable = widest?.spellable && type.length <= LONGEST_TYPE;
   return { type, objection: spellable ? undefined : 'Hive cannot spell its name or type' };
@@ -77,11 +77,11 @@ function settleType(sightings: Sighting[]): { type: string; objection?: string }
 
 function compare(
   table: Table,
-  sightings: Sighting[],
+  observed: Sighting[],
   objectionTo: (field: Field) => string | undefined,
 ): ColumnDiagnosis {
-  const columns = fieldsOf(table.definition.StorageDescriptor?.Columns);
-  const byName = formatOf(table).byName && new Map(columns.map((column) => [column.name, column]));
+  const columns = normalColumns(table.definition.StorageDescriptor?.Columns);
+  const byName = storageFormat(table).byName && new Map(columns.map((column) => [column.name, column]));
   const columnFor = ({ name, position }: Sighting) => (byName ? byName.get(name) : columns[position]);
   // Some writers repeat the partition keys inside the files.
   const keys = new Set(table.keys.map(({ name }) => name.toLowerCase()));
@@ -89,7 +89,7 @@ function compare(
   const appendable: Field[] = [];
   const described = (name: string, type: string): string => `${name} ${type.slice(0, 60)}`;
 
-  for (const [name, seen] of groupBy(sightings, (sighting) => columnFor(sighting)?.name ?? sighting.name)) {
+  for (const [name, seen] of groupBy(observed, (sighting) => columnFor(sighting)?.name ?? sighting.name)) {
     const column = seen[0] && columnFor(seen[0]);
     if (keys.has(name)) continue;
     if (!column) {
@@ -124,7 +124,11 @@ function compare(
       mend: "Rewrite the files with the table's type, or change the table's if all its files fit the new one.",
     }),
   ];
-  return { findings, notes: noteOf(widened, 'column', 'with another type in the files, but read rightly'), appendable };
+  return {
+    findings,
+    notes: describeTally(widened, 'column', 'with another type in the files, but read rightly'),
+    appendable,
+  };
 }
 
 /** Compares the footers of the newest Parquet files with the table. `folders` come newest first. */
@@ -140,16 +144,16 @@ export async function checkFileColumns(
     appendable: [],
   });
   const { SchemaReference, Columns } = table.definition.StorageDescriptor ?? {};
-  if (formatOf(table).kind !== 'parquet') return unchecked('only Parquet footers are read');
+  if (storageFormat(table).kind !== 'parquet') return unchecked('only Parquet footers are read');
   if (SchemaReference && !Columns?.length) return unchecked('Glue did not resolve its registry schema');
   const files = await newestFiles(aws, folders);
   if (files.length === 0) return unchecked('its newest folders hold no data file');
 
   const unreadable = new Tally();
   let refusal: string | undefined;
-  const sightings = await Promise.all(
+  const observed = await Promise.all(
     files.map(async ({ folder, file }): Promise<Sighting[]> => {
-      const path = (folderIn(locationOf(table), folder.url) ?? folder.url) + file.key;
+      const path = (folderIn(tableLocation(table), folder.url) ?? folder.url) + file.key;
       try {
         return (await readColumns(aws, folder, file)).map((field, position) => ({ ...field, path, position }));
       } catch (error) {
@@ -159,12 +163,12 @@ export async function checkFileColumns(
           if (!error.denied && !hasCode(error, 'InvalidObjectState')) throw error;
           refusal ??= error.message;
         }
-        unreadable.add(`${path} (${error instanceof AwsError ? error.code : messageOf(error)})`);
+        unreadable.add(`${path} (${error instanceof AwsError ? error.code : errorMessage(error)})`);
         return [];
       }
     }),
   );
-  const diagnosis = compare(table, sightings.flat(), objectionTo);
+  const diagnosis = compare(table, observed.flat(), objectionTo);
   diagnosis.findings.push(
     ...findingOf('unreadable-files', unreadable, {
       problem: ['file', 'among the newest whose Parquet footer could not be read'],

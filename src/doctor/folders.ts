@@ -1,10 +1,10 @@
-import { identityOf, readValues } from '../layout/place.ts';
+import { identityKey, readValues } from '../layout/partition-id.ts';
 import { printTemplate } from '../layout/template.ts';
 import type { Inventory } from '../partitions/inventory.ts';
 import { findInvisible } from '../partitions/invisible.ts';
 import { type Found, Registration } from '../partitions/registration.ts';
 import type { Context } from '../run/context.ts';
-import { noteOf } from '../run/note.ts';
+import { describeTally } from '../run/note.ts';
 import type { Table } from '../tables/table.ts';
 import { type Diagnosis, findingOf, fixCommand, pruneCommand } from './finding.ts';
 
@@ -36,10 +36,10 @@ export async function checkFolders(context: Context, table: Table, inventory: In
   const astray = new Set(
     entries.flatMap(({ values, holds, folder = '' }) => {
       const place = (holds === 'nothing' || folders.has(folder)) && readValues(layout, values);
-      return place ? [identityOf(layout, place)] : [];
+      return place ? [identityKey(layout, place)] : [];
     }),
   );
-  const isAstray = ({ place }: Found): boolean => astray.has(identityOf(layout, place));
+  const isAstray = ({ place }: Found): boolean => astray.has(identityKey(layout, place));
   const withData = (these: Found[]) =>
     findInvisible(
       registration,
@@ -76,7 +76,7 @@ export async function checkFolders(context: Context, table: Table, inventory: In
   ];
   return {
     findings,
-    notes: noteOf(bypassed, 'folder', 'not read, as the partition was pointed at data elsewhere'),
+    notes: describeTally(bypassed, 'folder', 'not read, as the partition was pointed at data elsewhere'),
     missing: unregistered.count > 0 ? missing : [],
   };
 }

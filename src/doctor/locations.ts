@@ -1,6 +1,6 @@
-import { ageOf } from '../partitions/age.ts';
-import { type Entry, type Inventory, placeOf } from '../partitions/inventory.ts';
-import { noteOf } from '../run/note.ts';
+import { partitionAge } from '../partitions/age.ts';
+import { type Entry, type Inventory, partitionLabel } from '../partitions/inventory.ts';
+import { describeTally } from '../run/note.ts';
 import { parseLocation, type Table } from '../tables/table.ts';
 import { Tally } from '../text.ts';
 import { type Diagnosis, findingOf, pruneCommand } from './finding.ts';
@@ -12,13 +12,13 @@ function checkEmpty(table: Table, inventory: Inventory): Diagnosis {
   let undated = '';
   const wasNeverFilled = neverFilledTest(table, inventory);
   for (const entry of entries) {
-    if (entry.holds === 'unknown') unlisted.add(placeOf(entry));
-    if (entry.holds === 'not in s3') foreign.add(placeOf(entry));
+    if (entry.holds === 'unknown') unlisted.add(partitionLabel(entry));
+    if (entry.holds === 'not in s3') foreign.add(partitionLabel(entry));
     if (entry.holds !== 'nothing') continue;
-    const age = ageOf(layout, entry.values, today);
+    const age = partitionAge(layout, entry.values, today);
     if (age === 'unclear')
       undated = '. It keeps those whose date it cannot read; for them, use ALTER TABLE ... DROP PARTITION.';
-    if (age !== 'current') (wasNeverFilled(entry) ? neverFilled : gone).add(placeOf(entry));
+    if (age !== 'current') (wasNeverFilled(entry) ? neverFilled : gone).add(partitionLabel(entry));
   }
   return {
     findings: [
@@ -36,7 +36,7 @@ function checkEmpty(table: Table, inventory: Inventory): Diagnosis {
         mend: 'Give each an S3 location with ALTER TABLE ... PARTITION (...) SET LOCATION, or drop it.',
       }),
     ],
-    notes: noteOf(neverFilled, 'past partition', 'created ahead of the data and empty now'),
+    notes: describeTally(neverFilled, 'past partition', 'created ahead of the data and empty now'),
   };
 }
 
@@ -62,9 +62,10 @@ function checkOverlaps({ entries, listing }: Inventory): Diagnosis['findings'] {
   for (const [at, { path, entry }] of sorted.entries()) {
     const previous = sorted[at - 1];
     if (previous?.path === path) {
-      if (sorted[at - 2]?.path !== path) shared.add(`${placeOf(entry)} (${named(previous.entry)} and ${named(entry)})`);
+      if (sorted[at - 2]?.path !== path)
+        shared.add(`${partitionLabel(entry)} (${named(previous.entry)} and ${named(entry)})`);
     } else if (!outer || !path.startsWith(outer.path)) outer = { path, entry };
-    else if (entry.holds === 'objects') nested.add(`${placeOf(entry)} (inside that of ${named(outer.entry)})`);
+    else if (entry.holds === 'objects') nested.add(`${partitionLabel(entry)} (inside that of ${named(outer.entry)})`);
   }
   return [
     ...findingOf('shared-folders', shared, {

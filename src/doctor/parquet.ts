@@ -37,17 +37,17 @@ const HIVE_TYPES: Record<string, string> = {
   UINT_32: 'bigint',
 };
 
-function annotationOf({ logical_type: logical, converted_type }: SchemaElement): string | undefined {
+function readAnnotation({ logical_type: logical, converted_type }: SchemaElement): string | undefined {
   if (logical?.type === 'INTEGER') return `${logical.isSigned ? '' : 'U'}INT_${logical.bitWidth}`;
   return logical?.type ?? converted_type;
 }
 
-const structOf = (fields: SchemaTree[]): string =>
+const structType = (fields: SchemaTree[]): string =>
   `struct<${fields.map((field) => `${field.element.name.toLowerCase()}:${fieldType(field)}`)}>`;
 
 /** The type of one value of a node, whether or not the node repeats. */
 function valueType({ element, children }: SchemaTree): string {
-  const annotation = annotationOf(element);
+  const annotation = readAnnotation(element);
   const [repeated] = children;
   if (!repeated) {
     if (annotation !== 'DECIMAL') return HIVE_TYPES[annotation ?? element.type ?? ''] ?? UNKNOWN_TYPE;
@@ -56,7 +56,7 @@ function valueType({ element, children }: SchemaTree): string {
   }
   if (annotation?.startsWith('MAP'))
     return repeated.children.length === 2 ? `map<${repeated.children.map(fieldType)}>` : UNKNOWN_TYPE;
-  if (annotation !== 'LIST') return annotation ? UNKNOWN_TYPE : structOf(children);
+  if (annotation !== 'LIST') return annotation ? UNKNOWN_TYPE : structType(children);
   // Older writers leave out the middle level of a list; the format's own rules tell them by these names.
   const [item, more] = repeated.children;
   const twoLevels = !item || more || ['array', `${element.name}_tuple`].includes(repeated.element.name);

@@ -1,5 +1,5 @@
 import type { Partition } from '@aws-sdk/client-glue';
-import { type Entry, placeOf } from '../partitions/inventory.ts';
+import { type Entry, partitionLabel } from '../partitions/inventory.ts';
 import type { Finding } from '../run/finding.ts';
 import { parquetReadsAs } from '../tables/column-types.ts';
 import { type Field, formatDifference, lacksFormat } from '../tables/format.ts';
@@ -33,15 +33,15 @@ export class PartitionSchemas {
 
   add({ StorageDescriptor: descriptor }: Partition, entry: Entry): void {
     if (lacksFormat(this.#table, descriptor)) {
-      this.#formatless.add(placeOf(entry));
+      this.#formatless.add(partitionLabel(entry));
       return;
     }
     const drift = this.#driftOf(descriptor);
     const { format, conflict, lacks } = drift;
     const difference = formatDifference(this.#table, descriptor);
-    if (difference) this.#formats.add(`${placeOf(entry)} (${difference})`);
-    if (conflict) this.#conflicts.add(`${placeOf(entry)} (${conflict})`);
-    else if (lacks) this.#outdated.add(`${placeOf(entry)} (no ${lacks})`);
+    if (difference) this.#formats.add(`${partitionLabel(entry)} (${difference})`);
+    if (conflict) this.#conflicts.add(`${partitionLabel(entry)} (${conflict})`);
+    else if (lacks) this.#outdated.add(`${partitionLabel(entry)} (no ${lacks})`);
     if (conflict || lacks) this.drifted.push(entry);
     if (format.kind !== 'parquet') this.notParquet.add(entry);
     if (this.#seen.has(drift)) return;

@@ -6,15 +6,15 @@ import type { Context } from '../run/context.ts';
 import type { Finding } from '../run/finding.ts';
 import { checkDeadline } from '../run/restart.ts';
 import { isProjected } from '../tables/kind.ts';
-import { folderIn, locationOf, parseLocation, type Table } from '../tables/table.ts';
+import { folderIn, parseLocation, type Table, tableLocation } from '../tables/table.ts';
 import { dataFiles } from './parquet.ts';
 
-const MOST_FOLDERS_OPENED = 200;
-const LISTINGS_AT_ONCE = 16;
+const MAX_FOLDERS_OPENED = 200;
+const LIST_CONCURRENCY = 16;
 
 /** Tells whether a projection in force reads a folder of the table. Undefined without one that can be evaluated. */
 export function reachOf(table: Table, now: Date): ((folder: string) => boolean) | undefined {
-  const [projection, { url }] = [projectionInForce(table, now), locationOf(table)];
+  const [projection, { url }] = [projectionInForce(table, now), tableLocation(table)];
   return projection && ((folder) => projection.reach(url + folder).miss === undefined);
 }
 
@@ -37,13 +37,13 @@ export async function projectionFindings(context: Context, table: Table, invento
   await pMap(
     [...folders].filter((folder) => !reaches(folder)).sort(),
     async (folder, index) => {
-      const many = index >= MOST_FOLDERS_OPENED;
+      const many = index >= MAX_FOLDERS_OPENED;
       if (many) checkDeadline(context);
       if (!(many && anyData) && !(await hasData(folder))) return;
       anyData = true;
       check.addFolder(folder);
     },
-    { concurrency: LISTINGS_AT_ONCE },
+    { concurrency: LIST_CONCURRENCY },
   );
   return check.findings();
 }
@@ -51,6 +51,6 @@ export async function projectionFindings(context: Context, table: Table, invento
 /** Only the table's own location is scanned, which a template is free to leave. */
 export function projectionNotes(table: Table): string[] {
   const template = table.parameters['storage.location.template'];
-  if (!isProjected(table) || !template || folderIn(locationOf(table), template) !== undefined) return [];
+  if (!isProjected(table) || !template || folderIn(tableLocation(table), template) !== undefined) return [];
   return [`The folders under ${template} were not checked, as they lie outside the table's location.`];
 }

@@ -2,20 +2,20 @@ import type { Partition, PartitionInput } from '@aws-sdk/client-glue';
 import pMap from 'p-map';
 import { AwsError } from '../aws/failure.ts';
 import { lookUpPartitions } from '../aws/glue-partition-reads.ts';
-import { inputOf, UPDATE_BATCH_SIZE, updatePartitions } from '../aws/glue-partition-writes.ts';
+import { toPartitionInput, UPDATE_BATCH_SIZE, updatePartitions } from '../aws/glue-partition-writes.ts';
 import type { S3File } from '../aws/s3.ts';
 import { type BatchRun, runBatches } from '../partitions/batches.ts';
 import type { Entry } from '../partitions/inventory.ts';
 import type { Context } from '../run/context.ts';
 import { checkDeadline } from '../run/restart.ts';
 import { parquetReadsAs } from '../tables/column-types.ts';
-import { folderIn, type Location, locationOf, parseLocation, type Table } from '../tables/table.ts';
+import { folderIn, type Location, parseLocation, type Table, tableLocation } from '../tables/table.ts';
 import { Tally } from '../text.ts';
 import { type Drift, driftFinder } from './drift.ts';
 import { dataFiles, readColumns } from './parquet.ts';
 
-const PARTITIONS_AT_ONCE = 8;
-const FOOTERS_AT_ONCE = 4;
+const PARTITION_CONCURRENCY = 8;
+const FOOTER_CONCURRENCY = 4;
 const COLUMNS_PER_BATCH = 10_000;
 
 export interface Refresh extends BatchRun {
@@ -41,7 +41,7 @@ async function filesFit(context: Context, folder: Location, { format, retyped }:
   };
   for await (const files of dataFiles(context.aws, folder)) {
     if (files.length > 0 && !(format.kind === 'parquet' && format.byName)) return false;
-    await pMap(files, check, { concurrency: FOOTERS_AT_ONCE });
+    await pMap(files, check, { concurrency: FOOTER_CONCURRENCY });
     if (!fit) return false;
   }
   return true;
@@ -66,15 +66,15 @@ export async function refreshColumns(
     const folder = parseLocation(descriptor?.Location);
     if (!folder || !(drift.conflict || drift.lacks)) return [];
     if (drift.evident || (await filesFit(context, folder, drift)))
-      return [{ ...inputOf(partition), StorageDescriptor: { ...descriptor, Columns } }];
-    refused.add(folderIn(locationOf(table), folder.url) ?? folder.url);
+      return [{ ...toPartitionInput(partition), StorageDescriptor: { ...descriptor, Columns } }];
+    refused.add(folderIn(tableLocation(table), folder.url) ?? folder.url);
     return [];
   };
   const size = Math.min(UPDATE_BATCH_SIZE, Math.ceil(COLUMNS_PER_BATCH / Columns.length));
   const run = await runBatches(context, entries, size, async (batch) => {
     const wanted = batch.map(({ values }) => values);
     const partitions = await lookUpPartitions(aws, table, wanted);
-    const inputs = (await pMap(partitions, refreshed, { concurrency: PARTITIONS_AT_ONCE })).flat();
+    const inputs = (await pMap(partitions, refreshed, { concurrency: PARTITION_CONCURRENCY })).flat();
     planned += inputs.length;
     return dryRun || inputs.length === 0 ? undefined : updatePartitions(aws, table, inputs);
   });

@@ -1,15 +1,15 @@
 import { AwsError } from '../aws/failure.ts';
 import type { Layout } from '../layout/layout.ts';
-import { instantOf, periodsIn, step, wallClock } from '../layout/period.ts';
-import { placeAt, ROOT, valuesOf } from '../layout/place.ts';
-import { kindOf } from '../tables/kind.ts';
+import { formatValues, inPeriod, ROOT } from '../layout/partition-id.ts';
+import { periodsIn, step, toInstant, wallClock } from '../layout/period.ts';
+import { tableKind } from '../tables/kind.ts';
 import { plural } from '../text.ts';
-import { type Check, DAY, isFresh, type Mark } from './check.ts';
-import { type Column, columnOf, isWholeDay } from './column.ts';
+import { type Candidate, firstBatch, rankCandidates, runsAhead } from './candidates.ts';
+import { type Check, DAY, isFresh, type Watermark } from './check.ts';
+import { type Column, findColumn, isWholeDay } from './column.ts';
 import { type Inventory, landed, newestListed, takeInventory, unreadNotes } from './inventory.ts';
 import { injectedKeys } from './projected.ts';
-import { type Candidate, candidatesOf, firstBatch, runsAhead } from './prune.ts';
-import { leftOut, merged, millisecondsOf, NOTHING_READ, type Reading, read } from './reading.ts';
+import { leftOut, merged, NOTHING_READ, type Reading, read, toMilliseconds } from './reading.ts';
 import { filtersFor, PARTITIONS_PER_QUERY, timestampSql, type Values } from './sql.ts';
 import { recentRange, type Survey, survey } from './survey.ts';
 
@@ -33,14 +33,14 @@ class Search {
     this.#injected = injectedKeys(check.table);
   }
 
-  get mark(): Mark | undefined {
+  get mark(): Watermark | undefined {
     const { newest } = this.reading;
     if (!newest) return undefined;
     const { timezone } = this.#check.table.settings;
-    const mark = { instant: millisecondsOf(newest), value: newest.text };
+    const mark = { instant: toMilliseconds(newest), value: newest.text };
     if (!isWholeDay(this.#column, newest.text)) return mark;
     const nextDay = step(wallClock(new Date(mark.instant), timezone), 'day', 1);
-    return { ...mark, agesFrom: instantOf(nextDay, timezone).getTime() };
+    return { ...mark, agesFrom: toInstant(nextDay, timezone).getTime() };
   }
 
   get #enough(): boolean {
@@ -49,7 +49,7 @@ class Search {
 
   async run(): Promise<void> {
     const { table } = this.#check;
-    const kind = kindOf(table);
+    const kind = tableKind(table);
     // An injected key allows no query without a filter, so there a full scan names every partition.
     if (table.settings.freshness?.fullScan && this.#injected.length === 0) return this.#readAll();
     if (kind === 'iceberg' || kind === 'delta') return this.#readByStatistics();
@@ -94,7 +94,7 @@ class Search {
     for (const longest of [DAY, LONGEST_GUESS]) {
       const range = recentRange(this.#check, Math.min(longest, this.#check.staleAfter));
       const periods = [...periodsIn(range, layout.unit)]
-        .map((period) => dateValues(layout, valuesOf(layout, placeAt(layout, ROOT, period))))
+        .map((period) => dateValues(layout, formatValues(layout, inPeriod(layout, ROOT, period))))
         .filter((values) => !this.#periodsRead.has(JSON.stringify(values)));
       for (const values of periods) this.#periodsRead.add(JSON.stringify(values));
       await this.#read(periods);
@@ -119,7 +119,7 @@ class Search {
     const unfiltered = this.#injected.length === 0;
     // Only Athena may call a table empty, and asking costs nothing if it is.
     if (partitions.length === 0 && unfiltered) return this.#readAll();
-    const all = candidatesOf(check, this.#column, layout, partitions);
+    const all = rankCandidates(check, this.#column, layout, partitions);
     const wasRead = ({ values }: Candidate) =>
       layout && this.#periodsRead.has(JSON.stringify(dateValues(layout, values)));
     let pending = all.filter((candidate) => !wasRead(candidate));
@@ -161,8 +161,8 @@ const dateValues = ({ keys }: Layout, values: string[]): Values =>
   values.map((value, key) => (keys[key]?.date ? value : undefined));
 
 /** The newest value of a column, or undefined if the table has no rows. Throws if it has rows but no such value. */
-export async function markByColumn(check: Check, name: string, exact: boolean): Promise<Mark | undefined> {
-  const column = columnOf(check.table, name, check.format);
+export async function watermarkByColumn(check: Check, name: string, exact: boolean): Promise<Watermark | undefined> {
+  const column = findColumn(check.table, name, check.format);
   const search = new Search(check, column, exact);
   await search.run();
   const { mark, reading } = search;

@@ -1,10 +1,10 @@
-import type { Check, Mark } from './check.ts';
+import type { Check, Watermark } from './check.ts';
 import { tableSql } from './sql.ts';
 
 const CHANGES = ['added-records', 'deleted-records', 'added-position-deletes', 'added-equality-deletes'];
 
 /** The time of an Iceberg table's last commit that changed data, or undefined if it has no rows. */
-export async function markByCommits({ table, query }: Check): Promise<Mark | undefined> {
+export async function watermarkByCommits({ table, query }: Check): Promise<Watermark | undefined> {
   // Compaction commits as `replace`, a job with nothing to write may still commit, and a rollback undoes commits.
   const changed = CHANGES.map((count) => `element_at(summary, '${count}') <> '0'`).join(' OR ');
   const [committed, snapshots, records] = await query(`SELECT

@@ -30,7 +30,7 @@ export interface Check extends Context {
 }
 
 /** When a table last got data. */
-export interface Mark {
+export interface Watermark {
   instant: number;
   /** What its age counts from, where that is later: the end of a date's day. */
   agesFrom?: number;
@@ -38,14 +38,14 @@ export interface Mark {
   value?: string;
 }
 
-export const ageOf = ({ now }: Check, { instant, agesFrom = instant }: Mark): number =>
+export const watermarkAge = ({ now }: Check, { instant, agesFrom = instant }: Watermark): number =>
   Math.max(0, now.getTime() - agesFrom);
 
-export const isFresh = (check: Check, mark: Mark | undefined): boolean =>
-  mark !== undefined && ageOf(check, mark) <= check.staleAfter;
+export const isFresh = (check: Check, mark: Watermark | undefined): boolean =>
+  mark !== undefined && watermarkAge(check, mark) <= check.staleAfter;
 
 /** A limit that is set alone moves the other one out of its way. */
-function limitsOf({ settings }: Table): Pick<Check, 'staleAfter' | 'criticalAfter'> {
+function ageLimits({ settings }: Table): Pick<Check, 'staleAfter' | 'criticalAfter'> {
   const { criticalAfter: critical, staleAfter = Math.min(STALE_AFTER, critical ?? Infinity) } =
     settings.freshness ?? {};
   const usual = staleAfter < CRITICAL_AFTER ? CRITICAL_AFTER : 3 * staleAfter;
@@ -53,7 +53,7 @@ function limitsOf({ settings }: Table): Pick<Check, 'staleAfter' | 'criticalAfte
 }
 
 /** A retried event brings its first time along, and what has arrived since is not in the future. */
-function clockOf(now: Date): number {
+function effectiveNow(now: Date): number {
   const lag = Date.now() - now.getTime();
   return now.getTime() + (lag > 0 && lag <= LONGEST_RETRY ? lag : 0);
 }
@@ -68,13 +68,13 @@ export function startChecks(context: Context, givenFormat: string | undefined) {
   const configured = settingsFinder(config, {});
 
   /** A format that the config gives for one column says nothing of another. */
-  function formatOf({ id, settings }: Table): string | undefined {
+  function columnFormat({ id, settings }: Table): string | undefined {
     const { column, format } = configured(id).freshness ?? {};
     const applies = !column || column.toLowerCase() === settings.freshness?.column?.toLowerCase();
     return givenFormat ?? (applies ? format : undefined);
   }
 
-  function checkOf(table: Table): Check {
+  function startCheck(table: Table): Check {
     const usage = { queries: 0, scannedBytes: 0, billedBytes: 0 };
     usages.push(usage);
     const { futureTolerance = FUTURE_TOLERANCE } = table.settings.freshness ?? {};
@@ -86,13 +86,13 @@ export function startChecks(context: Context, givenFormat: string | undefined) {
         `Athena reads this account's catalog; set athena.catalog to its data source for ${aws.catalogId}.`,
       );
     };
-    const horizon = clockOf(now) + futureTolerance;
+    const horizon = effectiveNow(now) + futureTolerance;
     return {
       ...context,
-      ...limitsOf(table),
+      ...ageLimits(table),
       table,
       futureTolerance,
-      format: formatOf(table),
+      format: columnFormat(table),
       horizon,
       usage,
       notes: [],
@@ -109,5 +109,5 @@ export function startChecks(context: Context, givenFormat: string | undefined) {
     };
   }
 
-  return { checkOf, bill };
+  return { startCheck, bill };
 }

@@ -1,5 +1,5 @@
 import { didYouMean } from '../config/validate.ts';
-import { kindOf } from '../tables/kind.ts';
+import { tableKind } from '../tables/kind.ts';
 import type { Table } from '../tables/table.ts';
 import { identifier, literal } from './sql.ts';
 
@@ -14,14 +14,14 @@ export interface Column {
 }
 
 /** Finds a column, or a field of a struct column written as `column.field`. */
-export function columnOf(table: Table, name: string, format: string | undefined): Column {
+export function findColumn(table: Table, name: string, format: string | undefined): Column {
   const listed = table.definition.StorageDescriptor?.Columns ?? [];
   const columns = [...listed.map(({ Name = '', Type = '' }) => ({ name: Name, type: Type })), ...table.keys];
   const named = (wanted: string) => columns.find((column) => column.name.toLowerCase() === wanted.toLowerCase());
   const found = named(name);
   const path = found ? [name] : name.split('.');
   // Other kinds of table keep their real schema outside the catalog, so Athena has the last word on those.
-  if (!named(path[0] ?? '') && listed.length > 0 && kindOf(table).endsWith('partitioned')) {
+  if (!named(path[0] ?? '') && listed.length > 0 && tableKind(table).endsWith('partitioned')) {
     const names = columns.map((column) => column.name);
     throw new Error(
       `It has no column "${name}"; ${didYouMean(name, names)
@@ -63,19 +63,19 @@ function textCase(pattern: string, zone: string): string {
   return `WHEN regexp_like(text, '${pattern}') THEN ${parsed}`;
 }
 
-const epochUnitOf = (format: string) => {
+const parseEpochUnit = (format: string) => {
   const [, unit] = /^epoch[-_ ]?(\w+)$/.exec(format.toLowerCase()) ?? [];
   return unit === undefined ? undefined : EPOCH_UNITS.find(({ name }) => name.test(unit));
 };
 
-const lettersOf = (pattern: string): string => pattern.replace(/'[^']*'/g, '');
+const patternLetters = (pattern: string): string => pattern.replace(/'[^']*'/g, '');
 
 function patternSql(pattern: string, zone: string): string {
   if (pattern.includes('%')) return `with_timezone(TRY(date_parse(text, ${literal(pattern)})), ${literal(zone)})`;
   // The engine's patterns are Joda's, where Z does the work of Java's X.
   const joda = pattern.replace(/'[^']*'|X+/g, (piece) => (piece.startsWith('X') ? 'Z' : piece));
   const parsed = `TRY(parse_datetime(text, ${literal(joda)}))`;
-  if (/z/i.test(lettersOf(joda))) return parsed;
+  if (/z/i.test(patternLetters(joda))) return parsed;
   // Through text, because Athena has been seen to refuse a cast that drops a zone.
   return `concat(format_datetime(${parsed}, 'yyyy-MM-dd HH:mm:ss.SSS '), ${literal(zone)})`;
 }
@@ -86,7 +86,7 @@ function patternSql(pattern: string, zone: string): string {
  */
 export function instantSql({ format, temporal }: Column, zone: string): string {
   if (temporal) return `CASE ${textCase(SEPARATED, zone)} END`;
-  const unit = format === undefined ? undefined : epochUnitOf(format);
+  const unit = format === undefined ? undefined : parseEpochUnit(format);
   if (unit) return `CASE ${epochCase(unit, '0')} END`;
   if (format) return `TRY_CAST(${patternSql(format, zone)} AS timestamp(9) with time zone)`;
   const epochs = EPOCH_UNITS.map((unit) => epochCase(unit, powerOfTen(8 + unit.digits)));
@@ -96,5 +96,5 @@ export function instantSql({ format, temporal }: Column, zone: string): string {
 /** Whether a value names a day and no time in it. */
 export function isWholeDay({ format }: Column, value: string): boolean {
   if (!format) return WHOLE_DAY.test(value);
-  return !epochUnitOf(format) && !(format.includes('%') ? /%[HhIklrT]/ : /[HhKk]/).test(lettersOf(format));
+  return !parseEpochUnit(format) && !(format.includes('%') ? /%[HhIklrT]/ : /[HhKk]/).test(patternLetters(format));
 }

@@ -4,44 +4,44 @@ import { AwsError } from '../aws/failure.ts';
 import { readPartitions } from '../aws/glue-partition-reads.ts';
 import type { S3Folder } from '../aws/s3.ts';
 import { groupBy } from '../collections.ts';
+import type { Listing } from '../inventory/listing.ts';
 import { isHiddenName } from '../layout/hive.ts';
-import { readPath, segmentsOf } from '../layout/place.ts';
-import type { Listing } from '../scan/listing.ts';
+import { readPath, splitFolder } from '../layout/partition-id.ts';
 import { isProjected } from '../tables/kind.ts';
 import { parseLocation } from '../tables/table.ts';
 import { shellWord } from '../text.ts';
 import type { Check } from './check.ts';
-import { type FileFilter, type Landings, listLandings, urlOf } from './landings.ts';
-import { projectedRoot, projectionOf } from './projected.ts';
+import { type FileFilter, folderUrl, type Landings, listLandings } from './landings.ts';
+import { currentProjection, projectedRoot } from './projected.ts';
 import type { Survey } from './survey.ts';
 import { instantText } from './verdict.ts';
 
-const LISTINGS_AT_ONCE = 16;
-const MOST_LISTED_ONE_BY_ONE = 20;
+const LIST_CONCURRENCY = 16;
+const MAX_LISTED_ONE_BY_ONE = 20;
 
 /** A folder, and the time of the newest data file under it. */
-export interface Landing {
+export interface FolderModified {
   url: string;
   modified: number;
 }
 
 /** A partition that has data. Its time is Infinity if its folder could not be listed. */
-export interface Filled extends Landing {
+export interface NonEmptyPartition extends FolderModified {
   values: string[];
 }
 
 export interface Inventory {
   /** Undefined if there is no telling which partition a folder belongs to. */
-  partitions?: Filled[];
+  partitions?: NonEmptyPartition[];
   /** The newest data in a folder that would be a partition, but is not known to be one. */
-  unregistered?: Landing;
+  unregistered?: FolderModified;
   /** The newest data in a folder that fits no partition. */
-  stray?: Landing;
+  stray?: FolderModified;
   /** Why some partitions' folders could not be listed. */
   unlisted?: string;
 }
 
-export const newestOf = <Item extends Landing>(items: (Item | undefined)[]): Item | undefined =>
+export const pickNewest = <Item extends FolderModified>(items: (Item | undefined)[]): Item | undefined =>
   items.reduce((newest, item) => (item && (!newest || item.modified > newest.modified) ? item : newest), undefined);
 
 /** Whether a folder or file, relative to the table, is hidden or set to be ignored at any level. */
@@ -59,9 +59,12 @@ function* readersOf(url: string): Generator<string> {
 }
 
 /** Gives each folder's time to the partitions that read it. Returns them, and the folders that none reads. */
-function assign(landings: Landings, valuesAt: (url: string) => string[][]): { filled: Filled[]; unread: Landing[] } {
+function assign(
+  landings: Landings,
+  valuesAt: (url: string) => string[][],
+): { filled: NonEmptyPartition[]; unread: FolderModified[] } {
   const times: Landings = new Map();
-  const unread: Landing[] = [];
+  const unread: FolderModified[] = [];
   for (const [url, modified] of landings) {
     const readers = [...readersOf(url)].filter((reader) => valuesAt(reader).length > 0);
     for (const reader of readers) times.set(reader, Math.max(modified, times.get(reader) ?? modified));
@@ -72,40 +75,43 @@ function assign(landings: Landings, valuesAt: (url: string) => string[][]): { fi
 }
 
 /** The newest of the folders that no partition reads, apart by whether they are shaped like one. */
-function newestUnread({ layout, listing }: Survey, unread: Landing[]): Pick<Inventory, 'unregistered' | 'stray'> {
-  const root = urlOf(listing.location);
-  const fits = ({ url }: Landing): boolean => {
-    const names = segmentsOf(url.slice(root.length));
+function newestUnread(
+  { layout, listing }: Survey,
+  unread: FolderModified[],
+): Pick<Inventory, 'unregistered' | 'stray'> {
+  const root = folderUrl(listing.location);
+  const fits = ({ url }: FolderModified): boolean => {
+    const names = splitFolder(url.slice(root.length));
     const depth = layout?.levels.length ?? 1;
     return names.length >= depth && (!layout || readPath(layout, names.slice(0, depth)) !== undefined);
   };
   const visible = unread.filter(({ url }) => url.startsWith(root) && !isPassedOver(listing, url.slice(root.length)));
   const byFit = groupBy(visible, fits);
-  return { unregistered: newestOf(byFit.get(true) ?? []), stray: newestOf(byFit.get(false) ?? []) };
+  return { unregistered: pickNewest(byFit.get(true) ?? []), stray: pickNewest(byFit.get(false) ?? []) };
 }
 
 /** What to list for partitions outside the table's location: each alone, or the folder that many of them share. */
 function rootsOf(folders: S3Folder[], depth: number): S3Folder[] {
   const parentOf = ({ bucket, prefix }: S3Folder): S3Folder => ({
     bucket,
-    prefix: segmentsOf(prefix)
+    prefix: splitFolder(prefix)
       .slice(0, -depth)
       .map((name) => `${name}/`)
       .join(''),
   });
-  return [...groupBy(folders, (folder) => urlOf(parentOf(folder))).values()].flatMap((group) => {
+  return [...groupBy(folders, (folder) => folderUrl(parentOf(folder))).values()].flatMap((group) => {
     const parent = group[0] && parentOf(group[0]);
-    return parent?.prefix && group.length > MOST_LISTED_ONE_BY_ONE ? [parent] : group;
+    return parent?.prefix && group.length > MAX_LISTED_ONE_BY_ONE ? [parent] : group;
   });
 }
 
 async function catalogInventory(check: Check, found: Survey, counts?: FileFilter): Promise<Inventory> {
   const { aws, table, stopping } = check;
   const { layout, listing, firstPage } = found;
-  const root = urlOf(listing.location);
+  const root = folderUrl(listing.location);
   const registered = new Map<string, string[][]>();
   const outside: S3Folder[] = [];
-  const unknown: Filled[] = [];
+  const unknown: NonEmptyPartition[] = [];
   let unlisted: string | undefined;
 
   const landings = await listLandings(check, listing.location, { counts, first: await listing.page({}) });
@@ -120,7 +126,7 @@ async function catalogInventory(check: Check, found: Survey, counts?: FileFilter
         unknown.push({ url: '', modified: Infinity, values });
         return;
       }
-      const url = urlOf(location);
+      const url = folderUrl(location);
       // A manifest's time serves as a file time, but sets no bound on the values in the files that it names.
       if (!counts && /symlink/i.test(StorageDescriptor?.InputFormat ?? '')) landings.set(url, Infinity);
       if (!url.startsWith(root) && !registered.has(url)) outside.push(location);
@@ -138,13 +144,13 @@ async function catalogInventory(check: Check, found: Survey, counts?: FileFilter
     } catch (error) {
       if (!(error instanceof AwsError)) throw error;
       unlisted = error.message;
-      const url = urlOf(folder);
+      const url = folderUrl(folder);
       const under = registered.has(url) ? [url] : [...registered.keys()].filter((other) => other.startsWith(url));
       for (const url of under) landings.set(url, Infinity);
     }
   };
   await pMap(rootsOf(outside, layout?.levels.length ?? table.keys.length), listOutside, {
-    concurrency: LISTINGS_AT_ONCE,
+    concurrency: LIST_CONCURRENCY,
   });
 
   const { filled, unread } = assign(landings, (url) => registered.get(url) ?? []);
@@ -153,14 +159,14 @@ async function catalogInventory(check: Check, found: Survey, counts?: FileFilter
 
 /** Goes by the projection's own properties, since Athena ignores the catalog's partitions. */
 async function projectedInventory(check: Check, found: Survey, counts?: FileFilter): Promise<Inventory> {
-  const [root, projection] = [projectedRoot(check.table), projectionOf(check.table)];
+  const [root, projection] = [projectedRoot(check.table), currentProjection(check.table)];
   if (!root) return { unlisted: 'Its projection names no one bucket to list.' };
-  const first = urlOf(root) === urlOf(found.listing.location) ? await found.listing.page({}) : undefined;
+  const first = folderUrl(root) === folderUrl(found.listing.location) ? await found.listing.page({}) : undefined;
   const { filled, unread } = assign(await listLandings(check, root, { counts, first }), (url) => {
     const reach = projection?.reach(url);
     return reach?.values && !reach.inside ? [reach.values] : [];
   });
-  return projection ? { partitions: filled, ...newestUnread(found, unread) } : { unregistered: newestOf(unread) };
+  return projection ? { partitions: filled, ...newestUnread(found, unread) } : { unregistered: pickNewest(unread) };
 }
 
 /** Which partitions have data, and when each last got a file. Throws `AwsError` if the table cannot be listed. */
@@ -173,7 +179,7 @@ export function unreadNotes({ table }: Check, { unregistered, stray }: Inventory
   return [unregistered, stray].flatMap((landing) => {
     if (!landing || landing.modified < since) return [];
     if (isProjected(table)) {
-      const miss = projectionOf(table)?.reach(landing.url).miss;
+      const miss = currentProjection(table)?.reach(landing.url).miss;
       return miss ? `${landed(landing)} but its projection does not reach them (${miss}); ${run('doctor')}` : [];
     }
     return landing === stray
@@ -182,7 +188,8 @@ export function unreadNotes({ table }: Check, { unregistered, stray }: Inventory
   });
 }
 
-export const landed = ({ url, modified }: Landing): string => `Files landed at ${instantText(modified)} in ${url}`;
+export const landed = ({ url, modified }: FolderModified): string =>
+  `Files landed at ${instantText(modified)} in ${url}`;
 
-export const newestListed = ({ partitions = [] }: Inventory): Landing | undefined =>
-  newestOf(partitions.filter(({ modified }) => modified < Infinity));
+export const newestListed = ({ partitions = [] }: Inventory): FolderModified | undefined =>
+  pickNewest(partitions.filter(({ modified }) => modified < Infinity));

@@ -27,7 +27,7 @@ export interface Reading {
 
 export const NOTHING_READ: Reading = { rows: 0, future: 0, ahead: [], unparseable: 0 };
 
-export const millisecondsOf = ({ instant }: Value): number => Date.parse(instant);
+export const toMilliseconds = ({ instant }: Value): number => Date.parse(instant);
 
 function readingSql({ table, horizon }: Check, column: Column, filters: string[]): string {
   const [limit, far] = [horizon, horizon + ALLOWANCE].map((time) => `TIMESTAMP '${timestampSql(time)} UTC'`);

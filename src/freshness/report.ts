@@ -1,11 +1,11 @@
 import { Withdrawn } from '../aws/aws.ts';
-import { messageOf } from '../errors.ts';
+import { errorMessage } from '../errors.ts';
 import type { TableReport } from '../run/report.ts';
-import { kindOf, reasonToSkip } from '../tables/kind.ts';
-import { markByColumn } from './by-column.ts';
-import { markByCommits } from './by-commits.ts';
-import { markByFiles } from './by-files.ts';
-import type { Check, Mark } from './check.ts';
+import { reasonToSkip, tableKind } from '../tables/kind.ts';
+import { watermarkByColumn } from './by-column.ts';
+import { watermarkByCommits } from './by-commits.ts';
+import { watermarkByFiles } from './by-files.ts';
+import type { Check, Watermark } from './check.ts';
 import { verdictOn } from './verdict.ts';
 
 export interface WatermarkReport extends TableReport {
@@ -38,17 +38,17 @@ type Judgement = Pick<FreshnessReport, 'status' | 'reason' | 'ageSeconds'>;
 /** Finds the mark and judges it. A failure is reported with what it scanned; only `Withdrawn` is thrown. */
 async function reportOn(
   check: Check,
-  find: () => Promise<Mark | undefined>,
-  judge: (mark: Mark | undefined) => Judgement,
+  find: () => Promise<Watermark | undefined>,
+  judge: (mark: Watermark | undefined) => Judgement,
 ): Promise<FreshnessReport> {
   const { table, usage, notes } = check;
-  let [mark, judgement]: [Mark?, Judgement?] = [];
+  let [mark, judgement]: [Watermark?, Judgement?] = [];
   try {
     mark = await find();
     judgement = judge(mark);
   } catch (error) {
     if (error instanceof Withdrawn) throw error;
-    judgement = { status: 'failed', reason: messageOf(error) };
+    judgement = { status: 'failed', reason: errorMessage(error) };
   }
   return {
     table: table.id,
@@ -61,32 +61,32 @@ async function reportOn(
   };
 }
 
-export const watermarkOf = (check: Check, column: string): Promise<WatermarkReport> =>
+export const readWatermark = (check: Check, column: string): Promise<WatermarkReport> =>
   reportOn(
     check,
-    () => markByColumn(check, column, true),
+    () => watermarkByColumn(check, column, true),
     (mark) => ({ status: mark ? 'incremental' : 'bootstrap' }),
   );
 
-export async function freshnessOf(check: Check): Promise<FreshnessReport> {
+export async function checkFreshness(check: Check): Promise<FreshnessReport> {
   const { table, notes } = check;
   const column = table.settings.freshness?.column;
-  const kind = kindOf(table);
-  const by = async (source: FreshnessReport['source'], subject: string, find: () => Promise<Mark | undefined>) => {
+  const kind = tableKind(table);
+  const by = async (source: FreshnessReport['source'], subject: string, find: () => Promise<Watermark | undefined>) => {
     const empty = {
       status: 'empty',
       reason: source === 'files' ? 'It has no data files.' : 'It has no rows.',
     } as const;
     return { ...(await reportOn(check, find, (mark) => (mark ? verdictOn(check, mark, subject) : empty))), source };
   };
-  if (column) return by('column', `newest ${column}`, () => markByColumn(check, column, false));
-  if (kind === 'iceberg') return by('commits', 'last commit that changed data', () => markByCommits(check));
+  if (column) return by('column', `newest ${column}`, () => watermarkByColumn(check, column, false));
+  if (kind === 'iceberg') return by('commits', 'last commit that changed data', () => watermarkByCommits(check));
   if (kind === 'view' || kind === 'link' || !table.definition.StorageDescriptor?.Location?.startsWith('s3')) {
     const reason = `${reasonToSkip(table)} Give it a freshness column to have it checked.`;
     return completed({ table: table.id, status: 'skipped', reason, notes });
   }
   notes.push(BY_FILE_TIME);
-  return by('files', 'newest data file', () => markByFiles(check));
+  return by('files', 'newest data file', () => watermarkByFiles(check));
 }
 
 export const BY_FILE_TIME = 'No column is set, so this goes by the time of the newest data file in S3.';

@@ -1,10 +1,10 @@
 import { AwsError } from '../aws/failure.ts';
 import { type FirstPage, readFirstPage } from '../aws/glue-partition-reads.ts';
+import { discoverLayout, NO_FOLDERS, tentativeLayout } from '../inventory/learn-layout.ts';
+import { Listing } from '../inventory/listing.ts';
 import type { Layout } from '../layout/layout.ts';
 import { UnclearLayout } from '../layout/learn/learn.ts';
 import { type PeriodRange, wallClock } from '../layout/period.ts';
-import { discoverLayout, NO_FOLDERS, tentativeLayout } from '../scan/discover.ts';
-import { Listing } from '../scan/listing.ts';
 import type { Check } from './check.ts';
 
 /** A first look at a partitioned table. The layout only says where to look first, so a table may do without. */

@@ -1,4 +1,4 @@
-import { ageOf, type Check, type Mark } from './check.ts';
+import { type Check, type Watermark, watermarkAge } from './check.ts';
 
 const UNITS = [
   ['d', 86_400],
@@ -37,8 +37,8 @@ export interface Verdict {
 }
 
 /** `subject` names what the mark is the time of, such as "newest data file". */
-export function verdictOn(check: Check, mark: Mark, subject: string): Verdict {
-  const age = ageOf(check, mark);
+export function verdictOn(check: Check, mark: Watermark, subject: string): Verdict {
+  const age = watermarkAge(check, mark);
   const ageSeconds = Math.floor(age / 1000);
   if (age <= check.staleAfter) return { status: 'fresh', ageSeconds };
   const [status, limit] =

@@ -1,5 +1,5 @@
 import { escapeRegExp } from '../text.ts';
-import { type DateFields, rankOf, type Unit } from './period.ts';
+import { type DateFields, type Unit, unitRank } from './period.ts';
 
 export interface DateField {
   unit: Unit;
@@ -48,7 +48,7 @@ export const printDatePattern = (pattern: DatePattern): string =>
     .join('');
 
 export function formatField({ unit, padded }: DateField, date: DateFields): string {
-  const field = date[rankOf(unit)] ?? 0;
+  const field = date[unitRank(unit)] ?? 0;
   return padded && field < 10 ? `0${field}` : `${field}`;
 }
 

@@ -42,9 +42,9 @@ export interface Layout {
   unit?: Unit;
 }
 
-const slotsOf = (parts: Part[]): Slot[] => parts.filter((part) => typeof part !== 'string');
+const listSlots = (parts: Part[]): Slot[] => parts.filter((part) => typeof part !== 'string');
 
-function levelsOf(parts: Part[]): Level[] {
+function buildLevels(parts: Part[]): Level[] {
   const tokens = parts.flatMap((part): Level['tokens'] => {
     if (typeof part === 'string') return [part];
     const { key, date } = part;
@@ -67,7 +67,7 @@ function levelsOf(parts: Part[]): Level[] {
   });
 }
 
-function unitOf(slots: Slot[]): Unit | undefined {
+function finestUnit(slots: Slot[]): Unit | undefined {
   const units = new Set(slots.flatMap(({ date }) => fieldsIn(date?.folder ?? []).map(({ unit }) => unit)));
   const missing = UNITS.slice(0, units.size).find((unit) => !units.has(unit));
   if (missing) throw new Error(`its date has no ${missing}`);
@@ -75,8 +75,8 @@ function unitOf(slots: Slot[]): Unit | undefined {
 }
 
 export function buildLayout(keys: Key[], parts: Part[]): Layout {
-  const slots = slotsOf(parts);
-  const levels = levelsOf(parts);
+  const slots = listSlots(parts);
+  const levels = buildLevels(parts);
   if (levels.some(({ tokens }) => tokens.length === 0)) throw new Error('it has an empty folder name');
   const layoutKeys = keys.map(({ name, type }, key): LayoutKey => {
     const [slot, again] = slots.filter((slot) => slot.key === key);
@@ -89,5 +89,5 @@ export function buildLayout(keys: Key[], parts: Part[]): Layout {
       date: slot.date && { ...slot.date, valueMatcher: datePatternRegExp(slot.date.value) },
     };
   });
-  return { parts, keys: layoutKeys, levels, unit: unitOf(slots) };
+  return { parts, keys: layoutKeys, levels, unit: finestUnit(slots) };
 }

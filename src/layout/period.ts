@@ -18,12 +18,12 @@ export interface PeriodRange {
   until?: Period;
 }
 
-export const rankOf = (unit: Unit): number => UNITS.indexOf(unit);
+export const unitRank = (unit: Unit): number => UNITS.indexOf(unit);
 
 export const periodOfFields = ([year = 1970, month = 1, day = 1, hour = 0]: DateFields): Period =>
   Date.UTC(year, month - 1, day, hour);
 
-export function fieldsOf(period: Period): number[] {
+export function dateFields(period: Period): number[] {
   const date = new Date(period);
   return [date.getUTCFullYear(), date.getUTCMonth() + 1, date.getUTCDate(), date.getUTCHours()];
 }
@@ -36,9 +36,9 @@ export function isPossibleDate([year = 2000, month = 1, day = 1, hour = 0]: Date
 
 /** The start of the period that lies `count` units after the one that holds `period`. */
 export function step(period: Period, unit: Unit, count: number): Period {
-  const rank = rankOf(unit);
+  const rank = unitRank(unit);
   return periodOfFields(
-    fieldsOf(period).map((field, at) => (at < rank ? field : at === rank ? field + count : undefined)),
+    dateFields(period).map((field, at) => (at < rank ? field : at === rank ? field + count : undefined)),
   );
 }
 
@@ -53,8 +53,8 @@ export function* periodsIn({ from, until }: Required<PeriodRange>, unit: Unit): 
 export const wallClock = (instant: Date, zone: string): Period =>
   instant.getTime() + (zone === 'UTC' ? 0 : tzOffset(zone, instant) * 60_000);
 
-export function instantOf(period: Period, zone: string): Date {
-  const [year = 0, month = 1, day = 1, hour = 0] = fieldsOf(period);
+export function toInstant(period: Period, zone: string): Date {
+  const [year = 0, month = 1, day = 1, hour = 0] = dateFields(period);
   return new Date(new TZDate(year, month - 1, day, hour, zone).getTime());
 }
 
@@ -62,4 +62,4 @@ export function instantOf(period: Period, zone: string): Date {
 export const periodOfDay = (day: string): Period => Date.parse(`${day}T00:00:00Z`);
 
 export const formatPeriod = (period: Period, unit: Unit = 'day'): string =>
-  new Date(period).toISOString().slice(0, 4 + 3 * rankOf(unit));
+  new Date(period).toISOString().slice(0, 4 + 3 * unitRank(unit));

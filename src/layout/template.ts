@@ -1,4 +1,4 @@
-import { messageOf } from '../errors.ts';
+import { errorMessage } from '../errors.ts';
 import { type DatePattern, fieldsIn, formatDate, parseDatePattern, printDatePattern } from './date-pattern.ts';
 import { fitsType, isIntegerType, type Key, unescapePath } from './hive.ts';
 import { buildLayout, type Layout, type Part, type Slot } from './layout.ts';
@@ -66,7 +66,7 @@ export function layoutFromTemplate(keys: Key[], template: string): Layout {
     const parts = parseTemplate(template).map((part) => (typeof part === 'string' ? part : slotFor(keys, part)));
     return buildLayout(keys, parts);
   } catch (error) {
-    throw new Error(`The layout "${template}" does not fit this table: ${messageOf(error)}.`, { cause: error });
+    throw new Error(`The layout "${template}" does not fit this table: ${errorMessage(error)}.`, { cause: error });
   }
 }
 

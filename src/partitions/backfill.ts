@@ -1,13 +1,13 @@
 import * as z from 'zod';
 import { chunk } from '../collections.ts';
+import { discoverLayout } from '../inventory/learn-layout.ts';
+import { Listing } from '../inventory/listing.ts';
 import type { Layout } from '../layout/layout.ts';
+import { inPeriod, type PartitionId, partitionPeriod, ROOT, seriesKey } from '../layout/partition-id.ts';
 import { formatPeriod, type Period, type PeriodRange, periodsIn, step, type Unit } from '../layout/period.ts';
-import { combinationOf, type Place, periodOf, placeAt, ROOT } from '../layout/place.ts';
 import { layoutFromTemplate, printTemplate } from '../layout/template.ts';
 import type { Context } from '../run/context.ts';
 import type { Outcome } from '../run/tables.ts';
-import { discoverLayout } from '../scan/discover.ts';
-import { Listing } from '../scan/listing.ts';
 import type { Table } from '../tables/table.ts';
 import { dayAt } from '../tables/table.ts';
 import { plural, Tally } from '../text.ts';
@@ -15,7 +15,7 @@ import type { FolderListener } from './registration.ts';
 import { type Found, type PartitionReport, Registration } from './registration.ts';
 import { cursorOf, sweep, sweepCursor } from './sweep.ts';
 
-const MOST_COMBINATIONS_FILLED = 1000;
+const MAX_COMBINATIONS_FILLED = 1000;
 const PARTITIONS_PER_FILL_STEP = 5000;
 const DAY_MS = 86_400_000;
 
@@ -43,7 +43,7 @@ export interface Backfill {
 
 /** The dates and the combinations of other keys that a backfill has met, over all of its runs. */
 class Coverage {
-  readonly combinations = new Map<string, Place>();
+  readonly combinations = new Map<string, PartitionId>();
   readonly #dates = new Set<Period>();
   readonly #unit: Unit;
 
@@ -65,7 +65,7 @@ class Coverage {
 
   add(found: Found[]): void {
     for (const { place } of found) {
-      const period = periodOf(this.layout, place);
+      const period = partitionPeriod(this.layout, place);
       if (period === undefined) continue;
       this.#dates.add(Math.floor(period / DAY_MS) * DAY_MS);
       if (this.keepsCombinations) this.#addCombination(place);
@@ -91,16 +91,15 @@ class Coverage {
     };
   }
 
-  #addCombination(place: Place): void {
-    if (this.combinations.size <= MOST_COMBINATIONS_FILLED)
-      this.combinations.set(combinationOf(this.layout, place), place);
+  #addCombination(place: PartitionId): void {
+    if (this.combinations.size <= MAX_COMBINATIONS_FILLED) this.combinations.set(seriesKey(this.layout, place), place);
   }
 }
 
 /** Registers every period of the range for each combination. Returns the period to go on from, if it had to stop. */
 async function fill(
   registration: Registration,
-  combinations: Place[],
+  combinations: PartitionId[],
   range: Required<PeriodRange>,
   unit: Unit,
 ): Promise<Period | undefined> {
@@ -108,7 +107,7 @@ async function fill(
   const steps = chunk([...periodsIn(range, unit)], Math.ceil(PARTITIONS_PER_FILL_STEP / combinations.length));
   for (const [at, periods] of steps.entries()) {
     if (at > 0 && context.stopping()) return periods[0];
-    const places = periods.flatMap((period) => combinations.map((place) => placeAt(layout, place, period)));
+    const places = periods.flatMap((period) => combinations.map((place) => inPeriod(layout, place, period)));
     await registration.lookUp(places);
     await registration.precreate(places);
     await writer.finish();
@@ -152,8 +151,8 @@ export async function backfillTable(
   const problems: string[] = [];
   const combinations = [...coverage.combinations.values()];
   if (includeEmpty && layout.unit && range.from !== undefined && !registration.writer.broken) {
-    if (combinations.length === 0 || combinations.length > MOST_COMBINATIONS_FILLED) {
-      const found = combinations.length === 0 ? 'none' : `over ${MOST_COMBINATIONS_FILLED}`;
+    if (combinations.length === 0 || combinations.length > MAX_COMBINATIONS_FILLED) {
+      const found = combinations.length === 0 ? 'none' : `over ${MAX_COMBINATIONS_FILLED}`;
       problems.push(`--include-empty takes the other keys' values from the folders in the range, and found ${found}.`);
     } else {
       const rest = { from: cursor?.fillFrom ?? range.from, until: range.until ?? step(today, 'day', 1) };

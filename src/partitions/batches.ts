@@ -2,11 +2,11 @@ import type { PartitionInput } from '@aws-sdk/client-glue';
 import pMap from 'p-map';
 import type { BatchOutcome } from '../aws/glue-partition-writes.ts';
 import { chunk } from '../collections.ts';
-import { messageOf } from '../errors.ts';
+import { errorMessage } from '../errors.ts';
 import type { Context } from '../run/context.ts';
 import { Interrupted } from '../run/restart.ts';
 
-const MOST_BATCHES_AT_ONCE = 8;
+const BATCH_CONCURRENCY = 8;
 
 export interface BatchRun {
   /** What Glue confirmed. */
@@ -39,9 +39,9 @@ export async function runBatches<Item>(
       context.progress.partitions(applied.length);
     } catch (error) {
       if (error instanceof Interrupted) run.finished = false;
-      else [broken, run.failure] = [true, run.failure ?? messageOf(error)];
+      else [broken, run.failure] = [true, run.failure ?? errorMessage(error)];
     }
   };
-  await pMap(batches, attempt, { concurrency: Math.min(MOST_BATCHES_AT_ONCE, 1 + Math.floor(batches.length / 4)) });
+  await pMap(batches, attempt, { concurrency: Math.min(BATCH_CONCURRENCY, 1 + Math.floor(batches.length / 4)) });
   return run;
 }

@@ -3,18 +3,18 @@ import pMap from 'p-map';
 import type { Aws } from '../aws/aws.ts';
 import { type ReadOptions, readPartitions } from '../aws/glue-partition-reads.ts';
 import { listPage } from '../aws/s3.ts';
-import { messageOf } from '../errors.ts';
+import { errorMessage } from '../errors.ts';
+import { discoverLayout } from '../inventory/learn-layout.ts';
+import type { Listing } from '../inventory/listing.ts';
+import { locate } from '../inventory/locate.ts';
+import { Scan } from '../inventory/scan.ts';
 import type { Layout } from '../layout/layout.ts';
 import type { Period } from '../layout/period.ts';
 import type { Context } from '../run/context.ts';
 import { checkDeadline, Interrupted } from '../run/restart.ts';
-import { discoverLayout } from '../scan/discover.ts';
-import type { Listing } from '../scan/listing.ts';
-import { locate } from '../scan/locate.ts';
-import { Scan } from '../scan/scan.ts';
-import { dayAt, folderIn, parseLocation, type Table, widthOf } from '../tables/table.ts';
+import { columnCount, dayAt, folderIn, parseLocation, type Table } from '../tables/table.ts';
 
-const LISTINGS_AT_ONCE = 32;
+const LIST_CONCURRENCY = 32;
 // Every partition repeats the table's columns, and ten pages are read at once.
 const COLUMNS_PER_PAGE = 40_000;
 const PAGE_SIZES = { least: 20, most: 1000 };
@@ -82,16 +82,16 @@ async function settleHoldings(context: Context, inventory: Inventory): Promise<v
       entry.holds = (await hasObjects(context.aws, entry.location)) ? 'objects' : 'nothing';
     } catch (error) {
       failedBuckets.add(bucket);
-      inventory.failure ??= messageOf(error);
+      inventory.failure ??= errorMessage(error);
     }
   };
   await pMap(
     entries.filter(({ holds }) => holds === 'unknown'),
     (entry, index) => {
-      if (index >= LISTINGS_AT_ONCE) checkDeadline(context);
+      if (index >= LIST_CONCURRENCY) checkDeadline(context);
       return list(entry);
     },
-    { concurrency: LISTINGS_AT_ONCE },
+    { concurrency: LIST_CONCURRENCY },
   );
 }
 
@@ -102,7 +102,7 @@ export async function takeInventory(
   inspect?: (partition: Partition, entry: Entry) => void,
 ): Promise<Inventory> {
   const { aws } = context;
-  const fitting = Math.floor(COLUMNS_PER_PAGE / widthOf(table));
+  const fitting = Math.floor(COLUMNS_PER_PAGE / columnCount(table));
   const options: ReadOptions = inspect
     ? { columns: true, pageSize: Math.max(PAGE_SIZES.least, Math.min(PAGE_SIZES.most, fitting)) }
     : {};
@@ -149,4 +149,4 @@ export async function takeInventory(
 }
 
 /** How a partition is named in a report. */
-export const placeOf = ({ folder, location, values }: Entry): string => folder || location || values.join('/');
+export const partitionLabel = ({ folder, location, values }: Entry): string => folder || location || values.join('/');

@@ -1,18 +1,18 @@
 import pMap from 'p-map';
+import type { Listing } from '../inventory/listing.ts';
 import { isDataFile } from '../layout/hive.ts';
 import type { Layout } from '../layout/layout.ts';
 import { isAwsLogFolder } from '../layout/learn/folder-values.ts';
-import { segmentsOf } from '../layout/place.ts';
-import type { Listing } from '../scan/listing.ts';
+import { splitFolder } from '../layout/partition-id.ts';
 import { Tally } from '../text.ts';
 import type { Registered } from './registered.ts';
 
-const MOST_FOLDERS_OPENED = 200;
-const LISTINGS_AT_ONCE = 16;
+const MAX_FOLDERS_OPENED = 200;
+const LIST_CONCURRENCY = 16;
 
 /** AWS delivers digests, test files and other services' logs beside a log table's own folders. */
 function isOtherAwsLog({ levels }: Layout, path: string): boolean {
-  const depth = segmentsOf(path).length - Number(path.endsWith('/'));
+  const depth = splitFolder(path).length - Number(path.endsWith('/'));
   const [token, ...more] = levels[depth]?.tokens ?? [];
   return typeof token === 'string' && more.length === 0 && isAwsLogFolder(token) && !token.startsWith('o-');
 }
@@ -34,10 +34,10 @@ export async function findInvisible(
   await pMap(
     suspects,
     async (path, index) => {
-      const presumed = index >= MOST_FOLDERS_OPENED && invisible.count > 0;
+      const presumed = index >= MAX_FOLDERS_OPENED && invisible.count > 0;
       if (!path.endsWith('/') || presumed || (await hidesData(path))) invisible.add(path);
     },
-    { concurrency: LISTINGS_AT_ONCE },
+    { concurrency: LIST_CONCURRENCY },
   );
   return invisible;
 }

@@ -4,13 +4,13 @@ import type { Aws } from '../aws/aws.ts';
 import { KEYS_PER_LOOKUP, lookUpPartitions } from '../aws/glue-partition-reads.ts';
 import { chunk } from '../collections.ts';
 import type { Layout } from '../layout/layout.ts';
-import { folderOf, identityOf, type Place, spellingsOf, valuesOf } from '../layout/place.ts';
-import { folderIn, locationOf, type Table, widthOf } from '../tables/table.ts';
+import { formatFolder, formatValues, identityKey, type PartitionId, valueSpellings } from '../layout/partition-id.ts';
+import { columnCount, folderIn, type Table, tableLocation } from '../tables/table.ts';
 
 // A look-up cannot leave the columns out, so a wide table gets smaller ones.
 const COLUMNS_PER_LOOKUP = 100_000;
-const LEAST_KEYS_PER_LOOKUP = 200;
-const LOOKUPS_AT_ONCE = 8;
+const MIN_KEYS_PER_LOOKUP = 200;
+const LOOKUP_CONCURRENCY = 8;
 
 async function withoutColumns(aws: Aws, table: Table, wanted: string[][], size: number): Promise<Partition[]> {
   const lookUp = async (batch: string[][]): Promise<Partition[]> =>
@@ -18,30 +18,35 @@ async function withoutColumns(aws: Aws, table: Table, wanted: string[][], size: 
       Values,
       StorageDescriptor: { Location: StorageDescriptor?.Location },
     }));
-  return (await pMap(chunk(wanted, size), lookUp, { concurrency: LOOKUPS_AT_ONCE })).flat();
+  return (await pMap(chunk(wanted, size), lookUp, { concurrency: LOOKUP_CONCURRENCY })).flat();
 }
 
 /** The values and locations of the partitions at these places, under whichever spelling they are registered. */
-export async function findPartitions(aws: Aws, table: Table, layout: Layout, places: Place[]): Promise<Partition[]> {
-  const distinct = [...new Map(places.map((place) => [identityOf(layout, place), place])).values()];
+export async function findPartitions(
+  aws: Aws,
+  table: Table,
+  layout: Layout,
+  places: PartitionId[],
+): Promise<Partition[]> {
+  const distinct = [...new Map(places.map((place) => [identityKey(layout, place), place])).values()];
   const size = Math.min(
     KEYS_PER_LOOKUP,
-    Math.max(LEAST_KEYS_PER_LOOKUP, Math.floor(COLUMNS_PER_LOOKUP / widthOf(table))),
+    Math.max(MIN_KEYS_PER_LOOKUP, Math.floor(COLUMNS_PER_LOOKUP / columnCount(table))),
   );
-  const all = distinct.length <= size ? distinct.flatMap((place) => spellingsOf(layout, place)) : undefined;
+  const all = distinct.length <= size ? distinct.flatMap((place) => valueSpellings(layout, place)) : undefined;
   if (all && all.length <= KEYS_PER_LOOKUP) return withoutColumns(aws, table, all, KEYS_PER_LOOKUP);
 
   // Too many for one call: other spellings are tried only where the layout's own does not settle the matter.
   const usual = await withoutColumns(
     aws,
     table,
-    distinct.map((place) => valuesOf(layout, place)),
+    distinct.map((place) => formatValues(layout, place)),
     size,
   );
-  const location = locationOf(table);
+  const location = tableLocation(table);
   const settled = new Set(usual.map(({ StorageDescriptor }) => folderIn(location, StorageDescriptor?.Location)));
   const others = distinct.flatMap((place) =>
-    settled.has(folderOf(layout, place)) ? [] : spellingsOf(layout, place).slice(1),
+    settled.has(formatFolder(layout, place)) ? [] : valueSpellings(layout, place).slice(1),
   );
   return [...usual, ...(await withoutColumns(aws, table, others, KEYS_PER_LOOKUP))];
 }

@@ -2,20 +2,20 @@ import type { Partition } from '@aws-sdk/client-glue';
 import { keyNamedBy } from '../layout/hive.ts';
 import type { Layout } from '../layout/layout.ts';
 import {
-  folderOf,
-  identityOf,
-  type Place,
-  plainFolderOf,
+  canonicalFolder,
+  formatFolder,
+  formatValues,
+  identityKey,
+  type PartitionId,
   readFolder,
   readValues,
-  segmentsOf,
-  spellingsOf,
-  valuesOf,
-} from '../layout/place.ts';
+  splitFolder,
+  valueSpellings,
+} from '../layout/partition-id.ts';
 import { folderIn, type Location } from '../tables/table.ts';
 
 /** How a folder stands towards the catalog. Only a `missing` one is safe to register. */
-export type Standing =
+export type FolderStatus =
   | { kind: 'registered' | 'missing' }
   /** Someone pointed its partition at a place outside the layout. */
   | { kind: 'moved' }
@@ -29,7 +29,7 @@ const OUTSIDE = false;
 
 /** The folders above a path, from the table's location down. */
 const foldersAbove = (path: string): string[] =>
-  segmentsOf(`${path.replace(/\/$/, '')}/`).map((_, depth, segments) =>
+  splitFolder(`${path.replace(/\/$/, '')}/`).map((_, depth, segments) =>
     segments
       .slice(0, depth)
       .map((name) => `${name}/`)
@@ -37,7 +37,7 @@ const foldersAbove = (path: string): string[] =>
   );
 
 const isHiveFolder = ({ keys }: Layout, folder: string): boolean =>
-  String(segmentsOf(folder).map((segment) => keyNamedBy(keys, segment))) === String([...keys.keys()]);
+  String(splitFolder(folder).map((segment) => keyNamedBy(keys, segment))) === String([...keys.keys()]);
 
 const sameValues = (a: string[], b: string[]): boolean => a.every((value, at) => value === b[at]);
 
@@ -62,11 +62,11 @@ export class Registered {
     const folder = folderIn(this.#location, StorageDescriptor?.Location);
     if (place) this.claim(place, folder);
     if (folder === undefined) return;
-    const own = place && (folder === folderOf(layout, place) || this.#spells(folder, place));
+    const own = place && (folder === formatFolder(layout, place) || this.#spells(folder, place));
     const findable =
       own &&
-      (sameValues(Values, valuesOf(layout, place)) ||
-        spellingsOf(layout, place).some((values) => sameValues(Values, values)));
+      (sameValues(Values, formatValues(layout, place)) ||
+        valueSpellings(layout, place).some((values) => sameValues(Values, values)));
     if (!findable) this.addAliased(folder);
   }
 
@@ -76,20 +76,20 @@ export class Registered {
   }
 
   /** Records that the partition at `place` reads `folder`, or some place outside the table. */
-  claim(place: Place, folder: string | undefined): void {
-    const identity = identityOf(this.#layout, place);
-    const own = folder === plainFolderOf(this.#layout, place);
+  claim(place: PartitionId, folder: string | undefined): void {
+    const identity = identityKey(this.#layout, place);
+    const own = folder === canonicalFolder(this.#layout, place);
     if (!this.#claims.has(identity)) this.#claims.set(identity, own ? OWN_FOLDER : (folder ?? OUTSIDE));
     else if (folder !== undefined) this.#otherFolders.add(folder);
   }
 
-  has(place: Place): boolean {
-    return this.#claims.has(identityOf(this.#layout, place));
+  has(place: PartitionId): boolean {
+    return this.#claims.has(identityKey(this.#layout, place));
   }
 
-  standingOf(folder: string, place: Place): Standing {
-    const claim = this.#claims.get(identityOf(this.#layout, place));
-    const claimed = claim === OWN_FOLDER ? plainFolderOf(this.#layout, place) : claim;
+  standingOf(folder: string, place: PartitionId): FolderStatus {
+    const claim = this.#claims.get(identityKey(this.#layout, place));
+    const claimed = claim === OWN_FOLDER ? canonicalFolder(this.#layout, place) : claim;
     if (claimed === folder || this.aliased.has(folder) || this.#otherFolders.has(folder)) return { kind: 'registered' };
     if (claimed !== undefined) {
       // A Hive folder may be a guess, made before the table had any data, and nobody's choice.
@@ -105,8 +105,8 @@ export class Registered {
     return this.aliased.has(path) || foldersAbove(path).some((folder) => this.aliased.has(folder));
   }
 
-  #spells(folder: string, place: Place): boolean {
+  #spells(folder: string, place: PartitionId): boolean {
     const read = readFolder(this.#layout, folder);
-    return read !== undefined && identityOf(this.#layout, read) === identityOf(this.#layout, place);
+    return read !== undefined && identityKey(this.#layout, read) === identityKey(this.#layout, place);
   }
 }

@@ -1,10 +1,10 @@
+import type { Listing } from '../inventory/listing.ts';
 import type { Layout } from '../layout/layout.ts';
-import { folderOf, type Place, readFolder, valuesOf } from '../layout/place.ts';
+import { formatFolder, formatValues, type PartitionId, readFolder } from '../layout/partition-id.ts';
 import { printTemplate } from '../layout/template.ts';
 import type { Context } from '../run/context.ts';
-import { noteOf } from '../run/note.ts';
+import { describeTally } from '../run/note.ts';
 import type { TableReport } from '../run/report.ts';
-import type { Listing } from '../scan/listing.ts';
 import type { Table } from '../tables/table.ts';
 import { Tally } from '../text.ts';
 import { findInvisible } from './invisible.ts';
@@ -28,7 +28,7 @@ export interface PartitionReport extends TableReport {
 
 export interface Found {
   folder: string;
-  place: Place;
+  place: PartitionId;
 }
 
 /** Sees every folder that a run finds. */
@@ -68,7 +68,7 @@ export class Registration {
     });
   }
 
-  async lookUp(places: Place[]): Promise<void> {
+  async lookUp(places: PartitionId[]): Promise<void> {
     if (this.knowsCatalog) return;
     const partitions = await findPartitions(this.context.aws, this.table, this.layout, places);
     for (const partition of partitions) this.registered.add(partition);
@@ -78,7 +78,7 @@ export class Registration {
   async register(found: Found[]): Promise<void> {
     for (const { folder, place } of found) {
       const { kind } = this.registered.standingOf(folder, place);
-      const usual = kind === 'missing' ? folderOf(this.layout, place) : folder;
+      const usual = kind === 'missing' ? formatFolder(this.layout, place) : folder;
       if (kind === 'registered') this.existing++;
       else if (kind === 'moved') this.moved.add(folder);
       else if (kind === 'nested') this.nested.add(folder);
@@ -92,16 +92,16 @@ export class Registration {
   }
 
   /** Registers partitions whose folders need not exist. The catalog must have been read, or these looked up. */
-  async precreate(places: Place[]): Promise<void> {
+  async precreate(places: PartitionId[]): Promise<void> {
     for (const place of places) {
-      const folder = folderOf(this.layout, place);
+      const folder = formatFolder(this.layout, place);
       if (this.registered.standingOf(folder, place).kind === 'missing') await this.#create(place, folder);
     }
   }
 
-  #create(place: Place, folder: string): Promise<void> {
+  #create(place: PartitionId, folder: string): Promise<void> {
     this.registered.claim(place, folder);
-    return this.writer.add(valuesOf(this.layout, place), folder);
+    return this.writer.add(formatValues(this.layout, place), folder);
   }
 
   /** The folders with data that stay invisible, by cause. */
@@ -117,7 +117,7 @@ export class Registration {
     const { strays, rivals } = await this.invisible();
     const layout = printTemplate(this.layout);
     const about = (tally: Tally, what: string, advice?: string): string[] =>
-      noteOf(tally, 'path', what).map((note) => (advice ? `${note} ${advice}` : note));
+      describeTally(tally, 'path', what).map((note) => (advice ? `${note} ${advice}` : note));
     const reasons = [
       ...about(writer.failed, 'not registered', writer.failure),
       ...about(

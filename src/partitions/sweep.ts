@@ -1,17 +1,17 @@
 import * as z from 'zod';
 import { type FirstPage, readFirstPage, readPartitions } from '../aws/glue-partition-reads.ts';
+import type { KeyRange } from '../inventory/key-range.ts';
+import { locate } from '../inventory/locate.ts';
+import { Scan } from '../inventory/scan.ts';
 import type { PeriodRange } from '../layout/period.ts';
 import { printTemplate } from '../layout/template.ts';
-import type { KeyRange } from '../scan/key-range.ts';
-import { locate } from '../scan/locate.ts';
-import { Scan } from '../scan/scan.ts';
 import type { Found, Registration } from './registration.ts';
 
-const MOST_ALIASES_CARRIED = 200;
+const MAX_ALIASES_CARRIED = 200;
 const READ_AHEAD_OF_CATALOG = 200_000;
 // Even a run that is already out of time does this much, or writes one batch.
-const LEAST_FOLDERS_PER_RUN = 1000;
-const LEAST_LISTINGS_PER_RUN = 64;
+const MIN_FOLDERS_PER_RUN = 1000;
+const MIN_LISTINGS_PER_RUN = 64;
 
 /** Where a sweep stopped. Its size does not depend on the table's. */
 export const sweepCursor = z.object({
@@ -42,11 +42,11 @@ export function cursorOf(registration: Registration, rest: Pick<SweepCursor, 'se
     // All the partitions of an earlier layout come down to the few folders that hold them.
     const located = locate({ layout, listing, range: {} }, folder);
     aliased.add(located.kind === 'stray' ? located.folder : folder);
-    if (aliased.size > MOST_ALIASES_CARRIED) break;
+    if (aliased.size > MAX_ALIASES_CARRIED) break;
   }
   return {
     template: printTemplate(layout),
-    aliased: aliased.size > MOST_ALIASES_CARRIED ? null : [...aliased],
+    aliased: aliased.size > MAX_ALIASES_CARRIED ? null : [...aliased],
     ...rest,
   };
 }
@@ -94,7 +94,7 @@ export async function sweep(registration: Registration, options: Sweep): Promise
       await registration.lookUp(found.map(({ place }) => place));
       await registration.register(found);
       [folderCount, chunkCount] = [folderCount + folders.length, chunkCount + 1];
-      const worked = writer.started || folderCount >= LEAST_FOLDERS_PER_RUN || chunkCount >= LEAST_LISTINGS_PER_RUN;
+      const worked = writer.started || folderCount >= MIN_FOLDERS_PER_RUN || chunkCount >= MIN_LISTINGS_PER_RUN;
       const leaving = worked && context.stopping();
       if (leaving) writer.flush();
       finished = !writer.broken && !(leaving && (writer.started || scan.advanced));

@@ -1,11 +1,18 @@
 import { type FirstPage, readFirstPage } from '../aws/glue-partition-reads.ts';
 import { groupBy } from '../collections.ts';
+import { coarsen, rangeOfFolder } from '../inventory/key-range.ts';
 import type { Layout } from '../layout/layout.ts';
+import {
+  formatFolder,
+  inPeriod,
+  type PartitionId,
+  partitionPeriod,
+  seriesKey,
+  splitFolder,
+} from '../layout/partition-id.ts';
 import { type Period, startOf } from '../layout/period.ts';
-import { combinationOf, folderOf, type Place, periodOf, placeAt, segmentsOf } from '../layout/place.ts';
 import type { Context } from '../run/context.ts';
 import type { Outcome } from '../run/tables.ts';
-import { coarsen, rangeOfFolder } from '../scan/key-range.ts';
 import type { Table } from '../tables/table.ts';
 import { folderIn } from '../tables/table.ts';
 import type { FolderListener } from './registration.ts';
@@ -31,15 +38,15 @@ export interface Sync {
 function seriesOf({ levels }: Layout, folder: string): string {
   const depth = levels.findIndex(({ captures }) => captures.some(({ field }) => field));
   const leading = levels.slice(0, depth).some(({ captures }) => captures.length > 0);
-  return leading ? `${segmentsOf(folder).slice(0, depth).join('/')}/` : '';
+  return leading ? `${splitFolder(folder).slice(0, depth).join('/')}/` : '';
 }
 
 /** Values such as batch ids and second dates come once. Creating them again for today would only litter the catalog. */
-function recur(layout: Layout, places: Place[]): boolean {
+function recur(layout: Layout, places: PartitionId[]): boolean {
   if (!hasOtherKeys(layout)) return true;
   if (places.every(({ texts }) => texts.some((text = '') => /^\d{4}-\d\d-\d\d/.test(text)))) return false;
-  const days = (group: Place[]): number => new Set(group.map(({ date }) => String(date.slice(0, 3)))).size;
-  const combinations = [...groupBy(places, (place) => combinationOf(layout, place)).values()];
+  const days = (group: PartitionId[]): number => new Set(group.map(({ date }) => String(date.slice(0, 3)))).size;
+  const combinations = [...groupBy(places, (place) => seriesKey(layout, place)).values()];
   return days(places) < 3 || combinations.length < 3 || combinations.some((group) => days(group) > 1);
 }
 
@@ -67,14 +74,16 @@ async function planSweep(
     .filter(([series, group]) => series !== '' && !group.some(({ place }) => registered.has(place)))
     .map(([series]) => rangeOfFolder(series));
   const current = startOf(window.today, layout.unit ?? 'day');
-  const late = found.filter(({ place }) => !registered.has(place) && (periodOf(layout, place) ?? -Infinity) < current);
+  const late = found.filter(
+    ({ place }) => !registered.has(place) && (partitionPeriod(layout, place) ?? -Infinity) < current,
+  );
   if (late.length + newSeries.length + survey.strays.size === 0) return undefined;
 
   // A past folder without a partition may be registered under values that no look-up would try.
   const firstPage = await readStart();
   const within = coarsen(newSeries);
-  const kept = new Set(recent.map((place) => combinationOf(layout, place)));
-  const missed = table.settings.precreate && late.some(({ place }) => kept.has(combinationOf(layout, place)));
+  const kept = new Set(recent.map((place) => seriesKey(layout, place)));
+  const missed = table.settings.precreate && late.some(({ place }) => kept.has(seriesKey(layout, place)));
   if (firstPage.complete || missed || survey.strays.size > 0) return { start: firstPage, within };
   // New values and tables that wait for their folders are routine, so one page of the catalog has to do.
   for (const partition of firstPage.partitions) registered.add(partition);
@@ -83,13 +92,13 @@ async function planSweep(
 
 /** A writer that changed its spelling would miss every partition created ahead of it. */
 function spellingProblems(layout: Layout, found: Found[]): string[] {
-  const period = ({ place }: Found): Period => periodOf(layout, place) ?? -Infinity;
+  const period = ({ place }: Found): Period => partitionPeriod(layout, place) ?? -Infinity;
   const newest = found.reduce((latest, each) => Math.max(latest, period(each)), -Infinity);
   const latest = found.filter((each) => period(each) === newest);
   const [first] = latest;
-  if (!first || latest.some(({ folder, place }) => folder === folderOf(layout, place))) return [];
+  if (!first || latest.some(({ folder, place }) => folder === formatFolder(layout, place))) return [];
   return [
-    `Its newest folder, ${first.folder}, is spelt unlike its partitions (${folderOf(layout, first.place)}), so partitions created ahead would miss such data. Set layout in the config.`,
+    `Its newest folder, ${first.folder}, is spelt unlike its partitions (${formatFolder(layout, first.place)}), so partitions created ahead would miss such data. Set layout in the config.`,
   ];
 }
 
@@ -110,7 +119,7 @@ async function createAhead(
   const combinations = combinationsIn(layout, active);
   if (combinations.length === 0) return [['Nothing is created ahead, as no recent folder shows its other keys.'], []];
   if (!recur(layout, active)) return [['Nothing is created ahead, as the values of its other keys do not recur.'], []];
-  const places = combinations.flatMap((place) => coming.map((period) => placeAt(layout, place, period)));
+  const places = combinations.flatMap((place) => coming.map((period) => inPeriod(layout, place, period)));
   // The survey looked up only the combinations that have folders.
   if (found.length === 0 && hasOtherKeys(layout)) await registration.lookUp(places);
   await registration.precreate(places);

@@ -1,16 +1,24 @@
 import type { Partition } from '@aws-sdk/client-glue';
 import { type FirstPage, readFirstPage } from '../aws/glue-partition-reads.ts';
 import { groupBy } from '../collections.ts';
+import { layoutFrom, NO_FOLDERS, tentativeLayout } from '../inventory/learn-layout.ts';
+import { Listing } from '../inventory/listing.ts';
+import { sampleFolders } from '../inventory/sample.ts';
+import { Scan } from '../inventory/scan.ts';
 import type { Layout } from '../layout/layout.ts';
 import type { Learnt } from '../layout/learn/learn.ts';
-import { fieldsOf, type Period, periodOfFields, periodsIn, startOf, step } from '../layout/period.ts';
-import { combinationOf, type Place, periodOf, placeAt, ROOT, readFolder, readValues } from '../layout/place.ts';
+import {
+  inPeriod,
+  type PartitionId,
+  partitionPeriod,
+  ROOT,
+  readFolder,
+  readValues,
+  seriesKey,
+} from '../layout/partition-id.ts';
+import { dateFields, type Period, periodOfFields, periodsIn, startOf, step } from '../layout/period.ts';
 import { layoutFromTemplate, printTemplate } from '../layout/template.ts';
 import type { Context } from '../run/context.ts';
-import { layoutFrom, NO_FOLDERS, tentativeLayout } from '../scan/discover.ts';
-import { Listing } from '../scan/listing.ts';
-import { sampleFolders } from '../scan/sample.ts';
-import { Scan } from '../scan/scan.ts';
 import type { Table } from '../tables/table.ts';
 import { findPartitions } from './look-up.ts';
 
@@ -46,15 +54,15 @@ export function comingPeriods({ unit }: Layout, { settings }: Table, today: Peri
 }
 
 /** One place for each combination of the other keys among these. */
-export function combinationsIn(layout: Layout, places: Place[]): Place[] {
+export function combinationsIn(layout: Layout, places: PartitionId[]): PartitionId[] {
   if (!hasOtherKeys(layout)) return [ROOT];
-  const dated = places.filter((place) => periodOf(layout, place) !== undefined);
-  return [...groupBy(dated, (place) => combinationOf(layout, place)).values()].flatMap((group) => group.slice(-1));
+  const dated = places.filter((place) => partitionPeriod(layout, place) !== undefined);
+  return [...groupBy(dated, (place) => seriesKey(layout, place)).values()].flatMap((group) => group.slice(-1));
 }
 
 /** The latest ninth of a month and of September, whose values show the padding that late dates hide. */
 function paddingProbes(today: Period): Period[] {
-  const [year = 0, month = 0] = fieldsOf(today);
+  const [year = 0, month = 0] = dateFields(today);
   return [
     [year, month, 1],
     [year, month - 1, 9],
@@ -63,7 +71,7 @@ function paddingProbes(today: Period): Period[] {
   ].map(periodOfFields);
 }
 
-function placesToLookUp(layout: Layout, table: Table, { today, from }: Window, folders: string[]): Place[] {
+function placesToLookUp(layout: Layout, table: Table, { today, from }: Window, folders: string[]): PartitionId[] {
   const found = folders.flatMap((folder) => readFolder(layout, folder) ?? []);
   const combinations = combinationsIn(layout, found);
   const coming = comingPeriods(layout, table, today);
@@ -71,8 +79,8 @@ function placesToLookUp(layout: Layout, table: Table, { today, from }: Window, f
   const past = [
     ...periodsIn({ from: Math.min(from, step(today, 'day', -1)), until: step(today, 'day', 1) }, layout.unit ?? 'day'),
   ];
-  const at = (places: Place[], periods: Period[]): Place[] =>
-    places.flatMap((place) => periods.map((period) => placeAt(layout, place, period)));
+  const at = (places: PartitionId[], periods: Period[]): PartitionId[] =>
+    places.flatMap((place) => periods.map((period) => inPeriod(layout, place, period)));
   return [...found, ...at(combinations, coming), ...at(combinations.slice(0, 1), [...past, ...paddingProbes(today)])];
 }
 
@@ -83,7 +91,7 @@ const sameFolders = (a: Layout, b: Layout): boolean =>
 const needsMoreEvidence = ({ layout, unsettled }: Learnt, table: Table, today: Period): boolean =>
   unsettled &&
   comingPeriods(layout, table, today).some((period) =>
-    placeAt(layout, ROOT, period).date.some((field = 10) => field < 10),
+    inPeriod(layout, ROOT, period).date.some((field = 10) => field < 10),
   );
 
 /**
@@ -127,12 +135,12 @@ export async function surveyWindow(context: Context, table: Table, window: Windo
 }
 
 /** The registered partitions from the start of the window, or yesterday if that is earlier, up to today. */
-export function recentPartitions(layout: Layout, partitions: Partition[], { today, from }: Window): Place[] {
+export function recentPartitions(layout: Layout, partitions: Partition[], { today, from }: Window): PartitionId[] {
   const first = startOf(Math.min(from, step(today, 'day', -1)), layout.unit ?? 'day');
   const tomorrow = step(today, 'day', 1);
   return partitions.flatMap(({ Values = [] }) => {
     const place = readValues(layout, Values);
-    const period = place && periodOf(layout, place);
+    const period = place && partitionPeriod(layout, place);
     return place && period !== undefined && period >= first && period < tomorrow ? [place] : [];
   });
 }

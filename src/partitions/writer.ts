@@ -5,9 +5,9 @@ import type { Context } from '../run/context.ts';
 import { partitionMaker, type Table } from '../tables/table.ts';
 import { Tally } from '../text.ts';
 
-const MOST_BATCHES_AT_ONCE = 64;
+const BATCH_CONCURRENCY = 64;
 // Every item repeats the table's columns, so for a wide table it is bytes that limit the batches in flight.
-const MOST_BYTES_AT_ONCE = 24 * 1024 * 1024;
+const MAX_BYTES_IN_FLIGHT = 24 * 1024 * 1024;
 
 /** Sends partitions to Glue in full batches as they are found, and counts what Glue confirms. */
 export class PartitionWriter {
@@ -51,8 +51,8 @@ export class PartitionWriter {
     if (this.#batch.size < CREATE_BATCH_SIZE) return;
     this.flush();
     this.#batchesAtOnce ??= Math.min(
-      MOST_BATCHES_AT_ONCE,
-      MOST_BYTES_AT_ONCE / CREATE_BATCH_SIZE / JSON.stringify(input).length,
+      BATCH_CONCURRENCY,
+      MAX_BYTES_IN_FLIGHT / CREATE_BATCH_SIZE / JSON.stringify(input).length,
     );
     while (this.#sending.size > this.#batchesAtOnce) await Promise.race(this.#sending);
   }

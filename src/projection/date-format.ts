@@ -28,7 +28,7 @@ export interface DateFormat {
 
 type Piece = string | { rank: number; width: number };
 
-function pieceOf([token, quoted, letter]: RegExpMatchArray): Piece {
+function parsePiece([token, quoted, letter]: RegExpMatchArray): Piece {
   if (token === "'") throw new Error('it has a quote without its partner');
   if (!letter) return (quoted ?? token).replaceAll("''", "'");
   if (FIELD.test(token)) return { rank: LETTERS.indexOf(letter.replace('u', 'y')), width: token.length };
@@ -37,7 +37,7 @@ function pieceOf([token, quoted, letter]: RegExpMatchArray): Piece {
 }
 
 export function dateFormat(pattern: string): DateFormat {
-  const pieces = [...pattern.matchAll(/'((?:[^']|'')+)'|([A-Za-z])\2*|[^A-Za-z']+|''?/g)].map(pieceOf);
+  const pieces = [...pattern.matchAll(/'((?:[^']|'')+)'|([A-Za-z])\2*|[^A-Za-z']+|''?/g)].map(parsePiece);
   const fields = pieces.filter((piece) => typeof piece !== 'string');
   if (fields.length === 0) throw new Error('it has no date field');
   const sourceWith = (digits: (width: number) => string): string =>

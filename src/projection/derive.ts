@@ -4,9 +4,10 @@ import { type DatePattern, fieldsIn, formatDate, printDatePattern, withPadding }
 import { readDateText } from '../layout/date-text.ts';
 import { isIntegerType } from '../layout/hive.ts';
 import type { Layout, LayoutKey } from '../layout/layout.ts';
-import { fieldsOf, rankOf, UNITS, wallClock } from '../layout/period.ts';
-import { locationOf, type Table } from '../tables/table.ts';
+import { dateFields, UNITS, unitRank, wallClock } from '../layout/period.ts';
+import { type Table, tableLocation } from '../tables/table.ts';
 import { thousands } from '../text.ts';
+import { type ObservedValues, whyUnlistable } from './observed-values.ts';
 import {
   ENABLED,
   type KeyProperties,
@@ -16,12 +17,11 @@ import {
   TEMPLATE,
 } from './properties.ts';
 import { isTextType, suitsTrino } from './rule.ts';
-import { type Sightings, whyUnlistable } from './sightings.ts';
 import { calendarValues, widen } from './widen.ts';
 
-const MOST_ENUM_VALUES = 200;
+const MAX_ENUM_VALUES = 200;
 // An integer range may be this many times as long as the list of values in it, or this long anyway.
-const MOST_SPARSENESS = 10;
+const MAX_SPARSENESS = 10;
 const SHORT_RANGE = 100;
 
 interface KeyFacts {
@@ -34,13 +34,13 @@ interface KeyFacts {
 
 const byNumberOrText = (a: string, b: string): number => Number(a) - Number(b) || (a < b ? -1 : 1);
 
-const digitsOf = (values: string[]): number | undefined => values.find((value) => /^0\d/.test(value))?.length;
+const paddedWidth = (values: string[]): number | undefined => values.find((value) => /^0\d/.test(value))?.length;
 
 function fillsRange(values: string[]): boolean {
   const spelt = (value: string): boolean =>
-    /^-?\d{1,9}$/.test(value) && String(Number(value)).padStart(digitsOf(values) ?? 1, '0') === value;
+    /^-?\d{1,9}$/.test(value) && String(Number(value)).padStart(paddedWidth(values) ?? 1, '0') === value;
   const length = Number(values.at(-1)) - Number(values[0]) + 1;
-  return values.every(spelt) && length <= Math.max(SHORT_RANGE, values.length * MOST_SPARSENESS);
+  return values.every(spelt) && length <= Math.max(SHORT_RANGE, values.length * MAX_SPARSENESS);
 }
 
 /** The type that both Athena and Trino accept for the key, where there is one. */
@@ -53,11 +53,11 @@ function typeFor({ key, values }: KeyFacts): KeyOverride['type'] {
     return units.includes('year') && units.includes('day') ? 'date' : 'enum';
   }
   if (key.type === 'date') return 'date';
-  const few = values.length <= MOST_ENUM_VALUES;
+  const few = values.length <= MAX_ENUM_VALUES;
   if ((isIntegerType(key.type) || !few) && fillsRange(values)) return 'integer';
   if (few) return 'enum';
   throw new Error(
-    `Its key ${key.name} has ${thousands(values.length)} values, and project lists at most ${MOST_ENUM_VALUES} unasked. Keep catalog partitions, or set projection.keys.${key.name} in the config: to enum, or to injected, after which every query must name a ${key.name}.`,
+    `Its key ${key.name} has ${thousands(values.length)} values, and project lists at most ${MAX_ENUM_VALUES} unasked. Keep catalog partitions, or set projection.keys.${key.name} in the config: to enum, or to injected, after which every query must name a ${key.name}.`,
   );
 }
 
@@ -68,7 +68,7 @@ const daysAhead = ({ settings }: Table, pattern: DatePattern): number =>
 function dateSeed({ table, key, values: [first = ''] }: KeyFacts): KeyProperties {
   const pattern = key.date?.folder ?? withPadding(readDateText(first)?.pattern ?? [], () => true);
   if (pattern.length === 0) throw new Error(`Its key ${key.name} cannot be projected as a date: "${first}" is none.`);
-  const unit = UNITS[Math.max(...fieldsIn(pattern).map(({ unit }) => rankOf(unit)))];
+  const unit = UNITS[Math.max(...fieldsIn(pattern).map(({ unit }) => unitRank(unit)))];
   return {
     range: `${first},NOW+${daysAhead(table, pattern)}DAYS`,
     format: printDatePattern(pattern),
@@ -80,12 +80,12 @@ function dateSeed({ table, key, values: [first = ''] }: KeyFacts): KeyProperties
 function integerSeed({ key, values, now }: KeyFacts): KeyProperties {
   const first = values.find((value) => /^-?\d+$/.test(value));
   if (!first) throw new Error(`Its key ${key.name} cannot be projected as an integer: none of its values is one.`);
-  const digits = digitsOf(key.date ? calendarValues(key.date.folder, now.getTime(), now) : values);
+  const digits = paddedWidth(key.date ? calendarValues(key.date.folder, now.getTime(), now) : values);
   return { range: `${BigInt(first)},${BigInt(first)}`, digits: digits?.toString() };
 }
 
 /** The key's properties before they are widened: its type, its spelling and a first value. */
-function seedOf(facts: KeyFacts, kept: KeyProperties, override?: KeyOverride): KeyProperties {
+function seedProperties(facts: KeyFacts, kept: KeyProperties, override?: KeyOverride): KeyProperties {
   const { key, values } = facts;
   const keptType = kept.type?.toLowerCase();
   if (keptType && (!override || (override.type === keptType && !override.range && !override.interval))) return kept;
@@ -110,7 +110,7 @@ function seedOf(facts: KeyFacts, kept: KeyProperties, override?: KeyOverride): K
   };
 }
 
-function overridesOf({ keys, settings }: Table): (KeyOverride | undefined)[] {
+function readOverrides({ keys, settings }: Table): (KeyOverride | undefined)[] {
   const names = keys.map(({ name }) => name.toLowerCase());
   const given = new Map(
     Object.entries(settings.projection?.keys ?? {}).map(([name, key]) => [name.toLowerCase(), key]),
@@ -134,26 +134,26 @@ function checkSpelling({ name, type, date }: LayoutKey): void {
   );
 }
 
-const templateOf = (table: Table, { parts, keys }: Layout): string =>
-  `${locationOf(table).url}${parts.map((part) => (typeof part === 'string' ? part : `\${${keys[part.key]?.name}}`)).join('')}/`;
+const locationTemplate = (table: Table, { parts, keys }: Layout): string =>
+  `${tableLocation(table).url}${parts.map((part) => (typeof part === 'string' ? part : `\${${keys[part.key]?.name}}`)).join('')}/`;
 
 /** The projection properties for what was seen. Keys that `kept` projects already are only widened. */
-export function derive(table: Table, sightings: Sightings, kept: Parameters, now: Date): Parameters {
-  const { layout } = sightings;
-  const overrides = overridesOf(table);
-  const start = Math.min(sightings.earliest, now.getTime(), wallClock(now, table.settings.timezone));
+export function derive(table: Table, observed: ObservedValues, kept: Parameters, now: Date): Parameters {
+  const { layout } = observed;
+  const overrides = readOverrides(table);
+  const start = Math.min(observed.earliest, now.getTime(), wallClock(now, table.settings.timezone));
   const seeds = layout.keys.map((key, index) => {
     checkSpelling(key);
     const override = overrides[index];
-    for (const value of override?.values ?? []) sightings.values[index]?.add(value);
+    for (const value of override?.values ?? []) observed.values[index]?.add(value);
     const values = key.date
-      ? [formatDate(key.date.folder, fieldsOf(start))]
-      : [...(sightings.values[index] ?? [])].sort(byNumberOrText);
-    return parametersOfKey(key, seedOf({ table, key, values, now }, propertiesOfKey(key, kept), override));
+      ? [formatDate(key.date.folder, dateFields(start))]
+      : [...(observed.values[index] ?? [])].sort(byNumberOrText);
+    return parametersOfKey(key, seedProperties({ table, key, values, now }, propertiesOfKey(key, kept), override));
   });
   return widen(
-    Object.assign({ [ENABLED]: 'true' }, ...seeds, { [TEMPLATE]: templateOf(table, layout) }),
-    sightings,
+    Object.assign({ [ENABLED]: 'true' }, ...seeds, { [TEMPLATE]: locationTemplate(table, layout) }),
+    observed,
     now,
   );
 }

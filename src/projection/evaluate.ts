@@ -1,15 +1,15 @@
-import { messageOf } from '../errors.ts';
+import { errorMessage } from '../errors.ts';
 import { escapePath, type Key, NULL_VALUE, unescapePath } from '../layout/hive.ts';
 import { isProjected } from '../tables/kind.ts';
-import { locationOf, parseLocation, type Table } from '../tables/table.ts';
+import { parseLocation, type Table, tableLocation } from '../tables/table.ts';
 import { escapeRegExp, thousands } from '../text.ts';
 import { Unevaluated } from './date-format.ts';
+import { whyUnlistable } from './observed-values.ts';
 import { type Parameters, propertiesOfKey, propertyName, TEMPLATE } from './properties.ts';
-import { type Rule, ruleOf } from './rule.ts';
-import { whyUnlistable } from './sightings.ts';
+import { parseRule, type Rule } from './rule.ts';
 
 /** Athena reads no more partitions than this in one scan. */
-const MOST_PARTITIONS_A_SCAN = 1_000_000;
+const MAX_PARTITIONS_A_SCAN = 1_000_000;
 
 export interface ProjectedKey extends Key {
   rule: Rule;
@@ -43,7 +43,7 @@ export class InvalidProjection extends Error {
 }
 
 /** Without its scheme, and with one slash at the end. */
-function pathOf(location: string | undefined): string {
+function normalPath(location: string | undefined): string {
   const { bucket, prefix } = parseLocation(location) ?? {};
   return bucket ? `${bucket}/${prefix}` : '';
 }
@@ -78,7 +78,7 @@ function reacher(keys: ProjectedKey[], template: string, escaped: boolean): Proj
   const groups = new Set<number>();
   const matcherWith = (sourceOf: (rule: Rule) => string): RegExp => {
     groups.clear();
-    const sources = pathOf(template)
+    const sources = normalPath(template)
       .split(/\$\{(.*?)\}/)
       .map((piece, at) => {
         const index = names.indexOf(piece);
@@ -96,7 +96,7 @@ function reacher(keys: ProjectedKey[], template: string, escaped: boolean): Proj
   const matchers = [...(shared ? [matcherWith(listed)] : []), matcherWith(({ source }) => source)];
 
   return (location) => {
-    const path = pathOf(location);
+    const path = normalPath(location);
     const match = matchers.reduce<RegExpExecArray | null>((found, matcher) => found ?? matcher.exec(path), null);
     const texts = keys.map((_, index) => match?.groups?.[`k${index}`] ?? '');
     const values = escaped ? texts.map(unescapePath) : texts;
@@ -113,16 +113,16 @@ export function evaluate(table: Table, parameters: Parameters, now: Date): Proje
   const errors: unknown[] = [];
   const keys = table.keys.flatMap((key) => {
     try {
-      return [{ ...key, rule: ruleOf(key, propertiesOfKey(key, parameters), now) }];
+      return [{ ...key, rule: parseRule(key, propertiesOfKey(key, parameters), now) }];
     } catch (error) {
       errors.push(error);
       return [];
     }
   });
   const given = parameters[TEMPLATE];
-  const template = given ?? locationOf(table).url + table.keys.map(({ name }) => `${name}=\${${name}}/`).join('');
+  const template = given ?? tableLocation(table).url + table.keys.map(({ name }) => `${name}=\${${name}}/`).join('');
   const names = [...template.matchAll(/\$\{(.*?)\}/g)].map(([, name = '']) => name);
-  const problems = [...errors.map(messageOf), ...templateProblems(table.keys, template, names)];
+  const problems = [...errors.map(errorMessage), ...templateProblems(table.keys, template, names)];
   const unevaluated = errors.filter((error) => error instanceof Unevaluated).length;
   if (problems.length > 0) throw new InvalidProjection(problems, unevaluated === problems.length);
   const size = keys.reduce((product, { rule }) => product * rule.size, 1);
@@ -142,6 +142,6 @@ export function projectionInForce(table: Table, now: Date): Projection | undefin
 
 /** Why no query could read the whole table, if so. */
 export const sizeProblem = ({ size, keys }: Projection): string | undefined =>
-  size > MOST_PARTITIONS_A_SCAN
-    ? `The projection comes to ${thousands(size)} partitions (${keys.map(({ name, rule }) => `${thousands(rule.size)} ${name}`).join(' x ')}), and Athena reads at most ${thousands(MOST_PARTITIONS_A_SCAN)} in a scan. Use catalog partitions, or give a key another type, such as injected or date, under projection.keys in the config.`
+  size > MAX_PARTITIONS_A_SCAN
+    ? `The projection comes to ${thousands(size)} partitions (${keys.map(({ name, rule }) => `${thousands(rule.size)} ${name}`).join(' x ')}), and Athena reads at most ${thousands(MAX_PARTITIONS_A_SCAN)} in a scan. Use catalog partitions, or give a key another type, such as injected or date, under projection.keys in the config.`
     : undefined;

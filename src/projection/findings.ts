@@ -1,17 +1,17 @@
 import type { Partition } from '@aws-sdk/client-glue';
 import { didYouMean } from '../config/validate.ts';
 import type { Layout } from '../layout/layout.ts';
+import { readFolder } from '../layout/partition-id.ts';
 import { formatPeriod } from '../layout/period.ts';
-import { readFolder } from '../layout/place.ts';
 import type { Finding } from '../run/finding.ts';
 import { isProjected } from '../tables/kind.ts';
-import { folderIn, locationOf, type Table } from '../tables/table.ts';
+import { folderIn, type Table, tableLocation } from '../tables/table.ts';
 import { plural, shellWord, Tally } from '../text.ts';
 import { evaluate, InvalidProjection, type Projection } from './evaluate.ts';
+import { hasRecord, projectionOwner } from './ownership.ts';
 import { ENABLED, isProjectionName, propertyNames } from './properties.ts';
-import { hasRecord, ownerOf } from './record.ts';
 import { DAY_MS } from './rule.ts';
-import { spanOf } from './span.ts';
+import { coveredSpan } from './span.ts';
 
 const WARNING_DAYS = 90;
 
@@ -23,20 +23,20 @@ export interface ProjectionCheck {
 }
 
 /** How the projection gets mended, which depends on who writes it. */
-function mendFor(table: Table): string {
+function fixFor(table: Table): string {
   const command = `uncrawl project ${shellWord(table.id)}`;
   return {
     nobody: `Run ${command} --yes, or deploy what ${command} --emit terraform prints.`,
     uncrawl: `Run ${command} --yes; to go back to catalog partitions, add --undo.`,
     code: `Deploy what ${command} --emit terraform (or cloudformation, or sql) prints now.`,
     hand: `Correct the table's properties; ${command} --emit sql prints proven ones.`,
-  }[ownerOf(table)];
+  }[projectionOwner(table)];
 }
 
 function finding(table: Table, kind: string, problem: string, examples: string[], hidesData = true): Finding {
   const tally = new Tally();
   for (const example of examples) tally.add(example);
-  return { kind, problem, count: Math.max(1, tally.count), examples: tally.examples, mend: mendFor(table), hidesData };
+  return { kind, problem, count: Math.max(1, tally.count), examples: tally.examples, mend: fixFor(table), hidesData };
 }
 
 /** The finding for a projection that should be there and is not. */
@@ -60,7 +60,7 @@ function misspelt(table: Table): Finding[] {
 }
 
 function expiring(table: Table, projection: Projection, now: Date, layout?: Layout): Finding[] {
-  const span = spanOf(projection, layout);
+  const span = coveredSpan(projection, layout);
   if (!span || span.until > now.getTime() + WARNING_DAYS * DAY_MS) return [];
   const over = span.until <= now.getTime();
   const problem = `The projection of ${span.key.name} ${over ? 'ran' : 'runs'} out after ${formatPeriod(span.until - 1)}; later data gives no rows and no error.`;
@@ -73,7 +73,7 @@ function readProperties(table: Table, now: Date, layout?: Layout): { projection?
   const switchedOff = table.parameters[ENABLED]?.toLowerCase() === 'false';
   const found = [...(drift ? [drift] : []), ...(switchedOff ? [] : misspelt(table))];
   if (!isProjected(table)) {
-    if (found.length > 0 || switchedOff || ownerOf(table) === 'nobody') return { found };
+    if (found.length > 0 || switchedOff || projectionOwner(table) === 'nobody') return { found };
     const problem = `The table has projection properties, but ${ENABLED} is not true, so Athena ignores them.`;
     return { found: [finding(table, 'projection-invalid', problem, [])] };
   }
@@ -103,7 +103,7 @@ export const findingText = ({ problem, examples, count, mend }: Finding): string
 export function checkProjection(table: Table, { now, layout }: { now: Date; layout?: Layout }): ProjectionCheck {
   const { projection, found } = readProperties(table, now, layout);
   const unreached = new Map<string, string>();
-  const root = projection && locationOf(table);
+  const root = projection && tableLocation(table);
   return {
     addPartition({ StorageDescriptor }) {
       if (!projection || !root) return;

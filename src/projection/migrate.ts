@@ -4,9 +4,9 @@ import type { Context } from '../run/context.ts';
 import { reasonToSkip } from '../tables/kind.ts';
 import { redefined, type Table } from '../tables/table.ts';
 import { checkProjection, findingText } from './findings.ts';
+import { projectionOwner } from './ownership.ts';
 import { type Plan, type ProjectionReport, planProjection } from './plan.ts';
 import type { Parameters } from './properties.ts';
-import { ownerOf } from './record.ts';
 import { surveyTable } from './survey.ts';
 
 /** Edits a table's parameters under a version guard. `edit` is asked again whenever someone else got in between. */
@@ -33,7 +33,7 @@ export const readsAlike = ({ definition: a }: Table, { definition: b }: Table): 
 
 /** The report for a projection that someone else writes, or undefined if it is uncrawl's to write. */
 export function leftAlone(table: Table, now: Date): ProjectionReport | undefined {
-  const owner = ownerOf(table);
+  const owner = projectionOwner(table);
   if (owner === 'uncrawl' || owner === 'nobody') return undefined;
   const reason =
     owner === 'code'

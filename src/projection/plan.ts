@@ -1,18 +1,18 @@
-import { readFolder, readValues } from '../layout/place.ts';
+import { readFolder, readValues } from '../layout/partition-id.ts';
 import { printTemplate } from '../layout/template.ts';
-import { placeOf } from '../partitions/inventory.ts';
-import { noteOf } from '../run/note.ts';
+import { partitionLabel } from '../partitions/inventory.ts';
+import { describeTally } from '../run/note.ts';
 import type { TableReport } from '../run/report.ts';
 import { isProjected } from '../tables/kind.ts';
 import type { Table } from '../tables/table.ts';
 import { plural } from '../text.ts';
 import { derive } from './derive.ts';
 import { evaluate, projectionInForce } from './evaluate.ts';
+import { ObservedValues } from './observed-values.ts';
+import { CODE_RECORD, hasRecord, RECORD, recordFor } from './ownership.ts';
 import { prove } from './proof.ts';
 import { changesBetween, type Parameters, propertyNames, without } from './properties.ts';
-import { CODE_RECORD, hasRecord, RECORD, recordFor } from './record.ts';
-import { lastDayOf, remarksOn } from './remarks.ts';
-import { Sightings } from './sightings.ts';
+import { lastCoveredDay, remarksOn } from './remarks.ts';
 import type { Survey } from './survey.ts';
 
 export interface ProjectionReport extends TableReport {
@@ -42,18 +42,18 @@ export interface Plan {
   parameters?: Parameters;
 }
 
-function sightingsIn(survey: Survey): Sightings {
+function observeValues(survey: Survey): ObservedValues {
   const { layout } = survey;
-  const sightings = new Sightings(layout);
+  const observed = new ObservedValues(layout);
   for (const partition of survey.entries) {
-    const place = readFolder(layout, placeOf(partition)) ?? readValues(layout, partition.values);
-    if (place) sightings.add(place, partition.values);
+    const place = readFolder(layout, partitionLabel(partition)) ?? readValues(layout, partition.values);
+    if (place) observed.add(place, partition.values);
   }
   for (const folder of survey.folders) {
     const place = readFolder(layout, folder);
-    if (place) sightings.add(place);
+    if (place) observed.add(place);
   }
-  return sightings;
+  return observed;
 }
 
 /** Derives a table's projection and proves it. `asCode` plans it for a deploy to write, in place of uncrawl. */
@@ -62,9 +62,9 @@ export async function planProjection(table: Table, survey: Survey, now: Date, as
   if (partitions.length + folders.size === 0 && !table.settings.layout) {
     throw new Error('It has no partitions or folders to show its layout. Wait for data, or set layout in the config.');
   }
-  const sightings = sightingsIn(survey);
+  const observed = observeValues(survey);
   const attempt = async (kept: Parameters) => {
-    const properties = derive(table, sightings, kept, now);
+    const properties = derive(table, observed, kept, now);
     const projection = evaluate(table, properties, now);
     return { properties, projection, ...(await prove(table, survey, projection, now)) };
   };
@@ -93,12 +93,12 @@ export async function planProjection(table: Table, survey: Survey, now: Date, as
     ...(changed && { changes }),
     ...(asCode && { properties: recorded }),
     exposed: exposed.count,
-    until: lastDayOf(projection, layout),
+    until: lastCoveredDay(projection, layout),
     proof: `Evaluated against ${plural(partitions.length, 'catalog partition')} and ${plural(folders.size, 'folder')}: every partition keeps its ${kept}.`,
     notes: [
-      ...noteOf(exposed, 'folder', 'with data that queries did not read will now be read'),
-      ...noteOf(invisible, 'path', 'with data outside the layout will stay unread'),
-      ...(changed ? remarksOn(survey, sightings, projection, keeper, now) : []),
+      ...describeTally(exposed, 'folder', 'with data that queries did not read will now be read'),
+      ...describeTally(invisible, 'path', 'with data outside the layout will stay unread'),
+      ...(changed ? remarksOn(survey, observed, projection, keeper, now) : []),
     ],
   };
   return { report, parameters };

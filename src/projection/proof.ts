@@ -1,12 +1,12 @@
 import type { Key } from '../layout/hive.ts';
-import { folderOf, readFolder, valuesOf } from '../layout/place.ts';
-import { placeOf } from '../partitions/inventory.ts';
-import { noteOf } from '../run/note.ts';
+import { formatFolder, formatValues, readFolder } from '../layout/partition-id.ts';
+import { partitionLabel } from '../partitions/inventory.ts';
+import { describeTally } from '../run/note.ts';
 import { isProjected } from '../tables/kind.ts';
 import type { Table } from '../tables/table.ts';
 import { shellWord, Tally } from '../text.ts';
 import { type Projection, projectionInForce, type Reach, sizeProblem } from './evaluate.ts';
-import { isSameValue } from './sightings.ts';
+import { isSameValue } from './observed-values.ts';
 import { isAwaitingData, type Survey, withData } from './survey.ts';
 
 export interface Proof {
@@ -20,7 +20,7 @@ export interface Proof {
 
 /** A reason to refuse and what would mend it, unless the tally is empty. */
 export const refusal = (tally: Tally, noun: string, what: string, advice: string): string[] =>
-  noteOf(tally, noun, what).map((note) => `${note} ${advice}`);
+  describeTally(tally, noun, what).map((note) => `${note} ${advice}`);
 
 /** Why the projection would not read a folder as a partition with these values does, if so. */
 function mismatch(keys: Key[], reach: Reach, values: string[]): string | undefined {
@@ -35,7 +35,7 @@ function provePartitions(table: Table, survey: Survey, projection: Projection) {
   const registered = new Set<string>();
   const [lost, misread, doubled] = [new Tally(), new Tally(), new Tally()];
   for (const partition of survey.entries) {
-    const path = placeOf(partition);
+    const path = partitionLabel(partition);
     // Once a table is projected, or until a partition gives rows, its own descriptor has no say.
     const moot = isProjected(table) || isAwaitingData(survey, partition) || survey.unreadable.has(path);
     const difference = moot ? undefined : survey.differences.get(partition);
@@ -81,11 +81,11 @@ export async function prove(table: Table, survey: Survey, projection: Projection
     // A folder's partition has been proven; otherwise it is the values that backfill would give it.
     const why = registered.has(folder)
       ? undefined
-      : mismatch(table.keys, reachedBy(projection, folder), valuesOf(layout, place));
+      : mismatch(table.keys, reachedBy(projection, folder), formatValues(layout, place));
     if (!why && !isRead(folder)) exposed.push(folder);
     if (!why) continue;
     // A second spelling of a registered folder can have no partition either.
-    if (!isRead(folder) && reachedBy(projection, folder).miss && registered.has(folderOf(layout, place)))
+    if (!isRead(folder) && reachedBy(projection, folder).miss && registered.has(formatFolder(layout, place)))
       invisible.push(folder);
     else cutOff.set(folder, why);
   }

@@ -1,26 +1,26 @@
 import { fieldsIn } from '../layout/date-pattern.ts';
 import { isIntegerType } from '../layout/hive.ts';
 import type { Layout } from '../layout/layout.ts';
+import { partitionPeriod, readFolder } from '../layout/partition-id.ts';
 import { formatPeriod, periodsIn } from '../layout/period.ts';
-import { periodOf, readFolder } from '../layout/place.ts';
 import { thousands } from '../text.ts';
 import type { ProjectedKey, Projection } from './evaluate.ts';
+import type { ObservedValues } from './observed-values.ts';
 import { suitsTrino } from './rule.ts';
-import type { Sightings } from './sightings.ts';
-import { spanOf } from './span.ts';
+import { coveredSpan } from './span.ts';
 import type { Survey } from './survey.ts';
 
-const namesOf = (keys: ProjectedKey[]): string => keys.map(({ name }) => name).join(', ');
+const listNames = (keys: ProjectedKey[]): string => keys.map(({ name }) => name).join(', ');
 
 /** The last day that a projection covers, unless it moves with `NOW`. */
-export function lastDayOf(projection: Projection, layout: Layout): string | undefined {
-  const until = spanOf(projection, layout)?.until ?? Infinity;
+export function lastCoveredDay(projection: Projection, layout: Layout): string | undefined {
+  const until = coveredSpan(projection, layout)?.until ?? Infinity;
   return Number.isFinite(until) ? formatPeriod(until - 1) : undefined;
 }
 
 function emptiness({ layout, folders }: Survey, projection: Projection, now: Date): string[] {
   if (projection.keys.some(({ rule }) => rule.type === 'injected')) return [];
-  const from = spanOf(projection, layout)?.from ?? -Infinity;
+  const from = coveredSpan(projection, layout)?.from ?? -Infinity;
   if (layout.unit && !Number.isFinite(from)) return [];
   let periods = layout.unit ? 0 : 1;
   if (layout.unit) for (const _ of periodsIn({ from, until: now.getTime() }, layout.unit)) periods++;
@@ -30,7 +30,7 @@ function emptiness({ layout, folders }: Survey, projection: Projection, now: Dat
   );
   const filled = [...folders].filter((folder) => {
     const place = readFolder(layout, folder);
-    return place && (periodOf(layout, place) ?? -Infinity) < now.getTime();
+    return place && (partitionPeriod(layout, place) ?? -Infinity) < now.getTime();
   });
   if (filled.length * 2 >= past) return [];
   return [
@@ -43,19 +43,19 @@ const acceptsTrino = ({ type, rule }: ProjectedKey): boolean =>
   suitsTrino(type, rule.type) && (rule.type !== 'date' || rule.format.precision > 1);
 
 /** What a person should know before saying yes. `keeper` says how the properties are kept up. */
-export function remarksOn(survey: Survey, sightings: Sightings, projection: Projection, keeper: string, now: Date) {
+export function remarksOn(survey: Survey, observed: ObservedValues, projection: Projection, keeper: string, now: Date) {
   const { layout } = survey;
   const keysWith = (test: (key: ProjectedKey, units: string[], seen: string[]) => boolean): ProjectedKey[] =>
     projection.keys.filter((key, at) =>
       test(
         key,
         fieldsIn(layout.keys[at]?.date?.folder ?? []).map(({ unit }) => unit),
-        [...(sightings.values[at] ?? [])],
+        [...(observed.values[at] ?? [])],
       ),
     );
   const say = (keys: ProjectedKey[], sentence: (names: string) => string): string[] =>
-    keys.length > 0 ? [sentence(namesOf(keys))] : [];
-  const lastDay = lastDayOf(projection, layout);
+    keys.length > 0 ? [sentence(listNames(keys))] : [];
+  const lastDay = lastCoveredDay(projection, layout);
   const paddable = keysWith(({ rule }, units) => rule.type === 'integer' && units.length === 1 && units[0] !== 'year');
   const shown = keysWith((key, _, seen) => paddable.includes(key) && seen.some((value) => Number(value) < 10));
   return [

@@ -1,4 +1,4 @@
-import { messageOf } from '../errors.ts';
+import { errorMessage } from '../errors.ts';
 import type { Key } from '../layout/hive.ts';
 import { escapeRegExp } from '../text.ts';
 import { type DateFormat, dateFormat, Unevaluated } from './date-format.ts';
@@ -117,19 +117,19 @@ function integerRule(reader: Reader): Rule {
   return { type: 'integer', first, last, interval, spell, has, source, size: Number((last - first) / interval) + 1 };
 }
 
-function formatOf(reader: Reader): DateFormat {
+function readFormat(reader: Reader): DateFormat {
   const pattern = reader.required('format');
   try {
     return dateFormat(pattern);
   } catch (error) {
-    const wrong = reader.wrong('format', messageOf(error));
+    const wrong = reader.wrong('format', errorMessage(error));
     throw error instanceof Unevaluated ? new Unevaluated(wrong.message) : wrong;
   }
 }
 
 function dateRule(reader: Reader, now: Date): Rule {
-  const format = formatOf(reader);
-  const boundOf = (text: string): Bound => {
+  const format = readFormat(reader);
+  const parseBound = (text: string): Bound => {
     const [relative, sign = '', count = 0, unit = 'DAY'] = RELATIVE_BOUND.exec(text) ?? [];
     const moved = advance(now.getTime(), Number(`${sign}${count}`), `${unit.toUpperCase()}S`);
     const time = format.read(relative ? format.print(moved) : text);
@@ -137,7 +137,7 @@ function dateRule(reader: Reader, now: Date): Rule {
     return { text, time, relative: relative !== undefined };
   };
   const bounds = reader.range();
-  const [first, last] = [boundOf(bounds[0]), boundOf(bounds[1])];
+  const [first, last] = [parseBound(bounds[0]), parseBound(bounds[1])];
   if (first.time > last.time) throw reader.wrong('range', 'it ends before it starts');
   const usualUnit = [undefined, 'MONTHS', 'DAYS'][format.precision];
   if (!usualUnit) reader.required('interval');
@@ -165,7 +165,7 @@ function dateRule(reader: Reader, now: Date): Rule {
 }
 
 /** Evaluates a key's properties as Athena would at `now`. Throws what is wrong with them. */
-export function ruleOf(key: Key, properties: KeyProperties, now: Date): Rule {
+export function parseRule(key: Key, properties: KeyProperties, now: Date): Rule {
   const reader = new Reader(key, properties);
   switch (reader.required('type').toLowerCase()) {
     case 'enum':

@@ -1,7 +1,7 @@
 import { fieldsIn } from '../layout/date-pattern.ts';
 import { readDateText } from '../layout/date-text.ts';
 import type { Layout } from '../layout/layout.ts';
-import { hintOf } from '../layout/learn/date-keys.ts';
+import { dateHint } from '../layout/learn/date-keys.ts';
 import { type PeriodRange, periodOfFields, step, UNITS } from '../layout/period.ts';
 import type { ProjectedKey, Projection } from './evaluate.ts';
 
@@ -36,10 +36,10 @@ function spanOfKey({ rule }: ProjectedKey): Required<PeriodRange> {
 }
 
 /** The span of the key that runs out first. Without a layout, names and types say which keys hold the year. */
-export function spanOf({ keys }: Projection, layout?: Layout): Span | undefined {
+export function coveredSpan({ keys }: Projection, layout?: Layout): Span | undefined {
   const holdsYear = (key: ProjectedKey, index: number): boolean => {
     if (key.rule.type === 'date') return key.rule.format.hasYear;
-    if (!layout) return ['year', 'date'].includes(hintOf(key) ?? '');
+    if (!layout) return ['year', 'date'].includes(dateHint(key) ?? '');
     return fieldsIn(layout.keys[index]?.date?.folder ?? []).some(({ unit }) => unit === 'year');
   };
   return keys

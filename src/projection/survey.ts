@@ -1,12 +1,12 @@
+import { Listing } from '../inventory/listing.ts';
+import { Scan } from '../inventory/scan.ts';
 import type { Layout } from '../layout/layout.ts';
+import { partitionPeriod, readValues } from '../layout/partition-id.ts';
 import { startOf } from '../layout/period.ts';
-import { periodOf, readValues } from '../layout/place.ts';
-import { type Entry, type Inventory, placeOf, takeInventory } from '../partitions/inventory.ts';
+import { type Entry, type Inventory, partitionLabel, takeInventory } from '../partitions/inventory.ts';
 import { findInvisible } from '../partitions/invisible.ts';
 import { Registered } from '../partitions/registered.ts';
 import type { Context } from '../run/context.ts';
-import { Listing } from '../scan/listing.ts';
-import { Scan } from '../scan/scan.ts';
 import { lacksFormat } from '../tables/format.ts';
 import type { Table } from '../tables/table.ts';
 import type { Tally } from '../text.ts';
@@ -33,7 +33,7 @@ export const withData = ({ layout, listing }: Ground, paths: string[]): Promise<
 
 export function isAwaitingData({ layout, today }: Inventory, { holds, values }: Entry): boolean {
   const place = holds === 'nothing' && readValues(layout, values);
-  return !!place && (periodOf(layout, place) ?? -Infinity) >= startOf(today, layout.unit ?? 'day');
+  return !!place && (partitionPeriod(layout, place) ?? -Infinity) >= startOf(today, layout.unit ?? 'day');
 }
 
 async function ignoredFolders({ aws }: Context, table: Table, { layout, folders }: Inventory): Promise<string[]> {
@@ -49,7 +49,7 @@ export async function surveyTable(context: Context, table: Table): Promise<Surve
   const inventory = await takeInventory(context, table, ({ StorageDescriptor = {} }, entry) => {
     const difference = differenceOf(StorageDescriptor);
     if (difference) differences.set(entry, difference);
-    if (lacksFormat(table, StorageDescriptor)) unreadable.add(placeOf(entry));
+    if (lacksFormat(table, StorageDescriptor)) unreadable.add(partitionLabel(entry));
   });
   return { ...inventory, differences, unreadable, ignored: await ignoredFolders(context, table, inventory) };
 }

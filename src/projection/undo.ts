@@ -1,15 +1,15 @@
-import { placeOf } from '../partitions/inventory.ts';
+import { partitionLabel } from '../partitions/inventory.ts';
 import { Registration } from '../partitions/registration.ts';
 import type { Context } from '../run/context.ts';
-import { noteOf } from '../run/note.ts';
+import { describeTally } from '../run/note.ts';
 import type { Table } from '../tables/table.ts';
 import { shellWord, Tally } from '../text.ts';
 import { projectionInForce } from './evaluate.ts';
 import { editParameters, leftAlone, readsAlike } from './migrate.ts';
+import { projectionOwner, RECORD, replacedParameters } from './ownership.ts';
 import type { ProjectionReport } from './plan.ts';
 import { refusal } from './proof.ts';
 import { changesBetween, type Parameters, propertyNames, without } from './properties.ts';
-import { ownerOf, RECORD, replacedParameters } from './record.ts';
 import { type Survey, surveyTable, withData } from './survey.ts';
 
 const restored = (table: Table): Parameters => ({
@@ -31,7 +31,7 @@ async function losses(table: Table, survey: Survey, registration: Registration, 
   ];
   const [seen, changed] = [new Set<string>(), new Tally()];
   for (const partition of survey.entries) {
-    const path = placeOf(partition);
+    const path = partitionLabel(partition);
     const difference = seen.has(path) ? 'it has two partitions' : survey.differences.get(partition);
     if (difference && partition.holds !== 'nothing' && isReached(path)) changed.add(`${path} (${difference})`);
     seen.add(path);
@@ -48,7 +48,7 @@ async function losses(table: Table, survey: Survey, registration: Registration, 
       changed,
       'folder',
       'would be read differently',
-      `Update those partitions first; ${doctor} --fix mends columns.`,
+      `Update those partitions first; ${doctor} --fix updates columns.`,
     ),
   ];
 }
@@ -59,7 +59,7 @@ export async function undoProjection(
   table: Table,
   apply: boolean,
 ): Promise<{ report: ProjectionReport; finished: boolean }> {
-  const owner = ownerOf(table);
+  const owner = projectionOwner(table);
   const idle: ProjectionReport = { table: table.id, status: 'unchanged', notes: ['It is not projected.'] };
   if (owner === 'nobody' || owner === 'hand') return { report: leftAlone(table, context.now) ?? idle, finished: true };
 
@@ -89,7 +89,7 @@ export async function undoProjection(
       finished: true,
     };
   if (writer.unsent.length > 0) return { report, finished: false };
-  report.notes.push(...noteOf(writer.planned, 'folder', apply ? 'registered first' : 'to register first'));
+  report.notes.push(...describeTally(writer.planned, 'folder', apply ? 'registered first' : 'to register first'));
   return { report: await withoutProjection(context, table, report, apply), finished: true };
 }
 
@@ -105,7 +105,7 @@ async function withoutProjection(
       ? ['Remove projection.expected from the config, or sync reports drift.']
       : []),
   ];
-  if (ownerOf(table) === 'code') {
+  if (projectionOwner(table) === 'code') {
     const next = apply ? 'Every folder has its partition now' : 'After --yes every folder has its partition';
     return { ...report, notes: [...notes, `${next}: remove the properties from the code, and deploy.`] };
   }
@@ -117,8 +117,8 @@ async function withoutProjection(
   };
   if (!apply) return undone;
   const { written } = await editParameters(context, table, (current) => {
-    if (ownerOf(current) === 'nobody') return undefined;
-    if (ownerOf(current) === 'uncrawl' && readsAlike(current, table)) return restored(current);
+    if (projectionOwner(current) === 'nobody') return undefined;
+    if (projectionOwner(current) === 'uncrawl' && readsAlike(current, table)) return restored(current);
     throw new Error('It changed while its partitions were registered, so the projection stays. Run this again.');
   });
   return written ? undone : { ...report, notes };

@@ -1,21 +1,21 @@
-import { messageOf } from '../errors.ts';
+import { errorMessage } from '../errors.ts';
+import { Listing } from '../inventory/listing.ts';
 import type { Layout } from '../layout/layout.ts';
+import { readFolder } from '../layout/partition-id.ts';
 import type { PeriodRange } from '../layout/period.ts';
-import { readFolder } from '../layout/place.ts';
 import type { FolderListener, PartitionReport } from '../partitions/registration.ts';
 import type { Context } from '../run/context.ts';
 import { skipped } from '../run/report.ts';
 import type { Outcome } from '../run/tables.ts';
-import { Listing } from '../scan/listing.ts';
 import { isProjected, reasonToLeaveAlone, reasonToSkip } from '../tables/kind.ts';
-import { locationOf, type Table } from '../tables/table.ts';
+import { type Table, tableLocation } from '../tables/table.ts';
 import { plural, shellWord, Tally } from '../text.ts';
 import { evaluate, type Projection, projectionInForce, sizeProblem } from './evaluate.ts';
 import { checkProjection, findingText } from './findings.ts';
 import { editParameters } from './migrate.ts';
+import { ObservedValues } from './observed-values.ts';
+import { hasRecord, projectionOwner } from './ownership.ts';
 import { changesBetween, type Parameters } from './properties.ts';
-import { hasRecord, ownerOf } from './record.ts';
-import { Sightings } from './sightings.ts';
 import { withData } from './survey.ts';
 import { foldersOutside, pathsIn } from './watch.ts';
 import { widen } from './widen.ts';
@@ -29,12 +29,12 @@ interface Options {
 /** Someone has asked uncrawl to answer for this table's projection. */
 const isWatched = (table: Table): boolean => hasRecord(table) || table.settings.projection?.expected === true;
 
-function widenedParameters(table: Table, sightings: Sightings, now: Date): Parameters | undefined {
-  if (ownerOf(table) !== 'uncrawl' || !projectionInForce(table, now)) return undefined;
-  const parameters = widen(table.parameters, sightings, now);
+function widenedParameters(table: Table, observed: ObservedValues, now: Date): Parameters | undefined {
+  if (projectionOwner(table) !== 'uncrawl' || !projectionInForce(table, now)) return undefined;
+  const parameters = widen(table.parameters, observed, now);
   // One folder named after the year 9999 must not make every query enumerate the days until then.
   return sizeProblem(evaluate(table, parameters, now))
-    ? widen(table.parameters, sightings.withoutDates(), now)
+    ? widen(table.parameters, observed.withoutDates(), now)
     : parameters;
 }
 
@@ -64,7 +64,7 @@ class Upkeep {
 
   see(layout: Layout, paths: string[]): void {
     this.#layout = layout;
-    const { url } = locationOf(this.table);
+    const { url } = tableLocation(this.table);
     for (const path of paths) if (this.#projection?.reach(url + path).miss) this.#unreached.add(path);
   }
 
@@ -74,13 +74,13 @@ class Upkeep {
     const [layout, now] = [this.#layout, context.now];
     if (!layout || !this.#projection) return checkProjection(table, { now }).findings().map(findingText);
     const ground = { layout, listing: new Listing(context.aws, table) };
-    const sightings = new Sightings(layout);
+    const observed = new ObservedValues(layout);
     const recent = this.#unreached.size;
     if (isWatched(table)) this.see(layout, await foldersOutside(context, ground, this.#projection));
     const older = this.#unreached.size - recent;
-    for (const place of [...this.#unreached].map((path) => readFolder(layout, path))) if (place) sightings.add(place);
+    for (const place of [...this.#unreached].map((path) => readFolder(layout, path))) if (place) observed.add(place);
 
-    const current = await this.#widen(sightings, dryRun);
+    const current = await this.#widen(observed, dryRun);
     if (this.changed && older > 0 && table.settings.projection?.keepPartitions !== false) {
       const backfill = `uncrawl backfill ${shellWord(table.id)}`;
       this.notes.push(`That takes in ${plural(older, 'older folder')}, which other engines see after ${backfill}.`);
@@ -97,9 +97,9 @@ class Upkeep {
   }
 
   /** Returns the table as it is afterwards, or in a dry run would be. */
-  async #widen(sightings: Sightings, dryRun: boolean): Promise<Table> {
+  async #widen(observed: ObservedValues, dryRun: boolean): Promise<Table> {
     const { context, table } = this;
-    const edit = (current: Table): Parameters | undefined => widenedParameters(current, sightings, context.now);
+    const edit = (current: Table): Parameters | undefined => widenedParameters(current, observed, context.now);
     const parameters = edit(table) ?? table.parameters;
     const names = Object.keys(changesBetween(table.parameters, parameters));
     if (names.length === 0) return table;
@@ -151,7 +151,7 @@ export async function withProjectionUpkeep<Cursor>(
   }
   const problems = await upkeep
     .finish(dryRun)
-    .catch((error: unknown) => [`Its projection could not be kept up. ${messageOf(error)}`]);
+    .catch((error: unknown) => [`Its projection could not be kept up. ${errorMessage(error)}`]);
   const { report } = outcome;
   report.notes.push(...upkeep.notes);
   if (upkeep.changed && report.status === 'unchanged') report.status = 'changed';

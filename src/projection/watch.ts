@@ -1,21 +1,21 @@
 import pMap from 'p-map';
+import { coarsen, rangeOfFolder } from '../inventory/key-range.ts';
+import { discoverLayout } from '../inventory/learn-layout.ts';
+import type { Listing } from '../inventory/listing.ts';
+import { Scan } from '../inventory/scan.ts';
 import type { Layout } from '../layout/layout.ts';
+import { type PartitionId, ROOT, readLevel } from '../layout/partition-id.ts';
 import type { PeriodRange } from '../layout/period.ts';
-import { type Place, ROOT, readLevel } from '../layout/place.ts';
 import type { Context } from '../run/context.ts';
-import { discoverLayout } from '../scan/discover.ts';
-import { coarsen, rangeOfFolder } from '../scan/key-range.ts';
-import type { Listing } from '../scan/listing.ts';
-import { Scan } from '../scan/scan.ts';
 import type { Table } from '../tables/table.ts';
 import { dayAt } from '../tables/table.ts';
 import type { Projection } from './evaluate.ts';
-import { spanOf } from './span.ts';
+import { coveredSpan } from './span.ts';
 import type { Ground } from './survey.ts';
 
 // Each of these looks costs the same however long a table's history is.
 
-const LISTINGS_AT_ONCE = 16;
+const LIST_CONCURRENCY = 16;
 const PARTITIONS_TO_LEARN_FROM = 100;
 
 /** What a scan finds while there is time. The next run finds the rest, as it is still outside the projection. */
@@ -44,12 +44,17 @@ export async function pathsIn(
 
 /** Folders from before the projection's first date. There are none until someone loads older data. */
 async function earlyFolders(context: Context, ground: Ground, projection: Projection): Promise<string[]> {
-  const until = spanOf(projection, ground.layout)?.from ?? -Infinity;
+  const until = coveredSpan(projection, ground.layout)?.from ?? -Infinity;
   if (!ground.layout.unit || !Number.isFinite(until)) return [];
   return scanUntilStopped(context, new Scan({ ...ground, range: { until } }));
 }
 
-async function childrenOf(layout: Layout, listing: Listing, depth: number, parent: { folder: string; place: Place }) {
+async function childrenOf(
+  layout: Layout,
+  listing: Listing,
+  depth: number,
+  parent: { folder: string; place: PartitionId },
+) {
   const children: (typeof parent)[] = [];
   for await (const { folders } of listing.pages({ under: parent.folder, delimited: true })) {
     for (const folder of folders) {
@@ -70,7 +75,7 @@ async function unlistedFolders(context: Context, { layout, listing }: Ground, { 
   let found = [{ folder: '', place: ROOT }];
   for (let depth = 0; depth <= depths; depth++) {
     const open = (parent: (typeof found)[number]) => childrenOf(layout, listing, depth, parent);
-    found = (await pMap(found, open, { concurrency: LISTINGS_AT_ONCE })).flat();
+    found = (await pMap(found, open, { concurrency: LIST_CONCURRENCY })).flat();
   }
   const unlisted = found.filter(({ place }) =>
     keys.some(({ rule }, at) => !rule.has(place.texts[at] ?? '') && place.texts[at]),

@@ -1,8 +1,8 @@
 import { type DatePattern, fieldsIn, formatDate } from '../layout/date-pattern.ts';
-import { fieldsOf, type Period, periodsIn, rankOf, startOf, step, UNITS } from '../layout/period.ts';
+import { dateFields, type Period, periodsIn, startOf, step, UNITS, unitRank } from '../layout/period.ts';
+import type { ObservedValues } from './observed-values.ts';
 import { type KeyProperties, type Parameters, parametersOfKey, propertiesOfKey } from './properties.ts';
-import { DAY_MS, type Rule, ruleOf } from './rule.ts';
-import type { Sightings } from './sightings.ts';
+import { DAY_MS, parseRule, type Rule } from './rule.ts';
 
 /** A range without `NOW` covers this many whole years after the current one. */
 const YEARS_AHEAD = 5;
@@ -10,13 +10,13 @@ const LEAP_YEAR = Date.UTC(2000, 0);
 
 /** Every value of a date key: for a month, day or hour all that there are, else from `from` to the horizon. */
 export function calendarValues(pattern: DatePattern, from: Period, now: Date): string[] {
-  const ranks = fieldsIn(pattern).map(({ unit }) => rankOf(unit));
+  const ranks = fieldsIn(pattern).map(({ unit }) => unitRank(unit));
   const whole = UNITS[Math.min(...ranks) - 1];
   const range = whole
     ? { from: LEAP_YEAR, until: step(LEAP_YEAR, whole, 1) }
     : { from, until: step(now.getTime(), 'year', YEARS_AHEAD + 1) };
   const periods = [...periodsIn(range, UNITS[Math.max(...ranks)] ?? 'hour')];
-  return [...new Set(periods.map((period) => formatDate(pattern, fieldsOf(period))))];
+  return [...new Set(periods.map((period) => formatDate(pattern, dateFields(period))))];
 }
 
 function widenedInteger(rule: Extract<Rule, { type: 'integer' }>, missing: string[]): KeyProperties {
@@ -44,7 +44,7 @@ function widenedDate(rule: Extract<Rule, { type: 'date' }>, missing: string[], n
 }
 
 /** What a key must cover besides what was seen, so that it does not run out. */
-function comingValues(rule: Rule, pattern: DatePattern | undefined, { earliest }: Sightings, now: Date): string[] {
+function comingValues(rule: Rule, pattern: DatePattern | undefined, { earliest }: ObservedValues, now: Date): string[] {
   if (!pattern || (rule.type === 'date' && rule.last.relative)) return [];
   const lastDay = step(step(now.getTime(), 'year', YEARS_AHEAD + 1), 'day', -1);
   // A range needs only its last value, where an enum lists every one.
@@ -59,14 +59,11 @@ function comingValues(rule: Rule, pattern: DatePattern | undefined, { earliest }
  * The parameters with each key's values extended over what was seen and the years ahead. Nothing is ever taken
  * away, so runs that race agree in the end and values added by hand stay.
  */
-export function widen(parameters: Parameters, sightings: Sightings, now: Date): Parameters {
+export function widen(parameters: Parameters, observed: ObservedValues, now: Date): Parameters {
   const widened = { ...parameters };
-  for (const [index, key] of sightings.layout.keys.entries()) {
-    const rule = ruleOf(key, propertiesOfKey(key, parameters), now);
-    const wanted = new Set([
-      ...(sightings.values[index] ?? []),
-      ...comingValues(rule, key.date?.folder, sightings, now),
-    ]);
+  for (const [index, key] of observed.layout.keys.entries()) {
+    const rule = parseRule(key, propertiesOfKey(key, parameters), now);
+    const wanted = new Set([...(observed.values[index] ?? []), ...comingValues(rule, key.date?.folder, observed, now)]);
     const missing = [...wanted].filter((value) => !rule.has(value)).sort();
     if (missing.length === 0 || rule.type === 'injected') continue;
     const changes =

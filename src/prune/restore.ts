@@ -4,12 +4,12 @@ import * as z from 'zod';
 import { fullName } from '../aws/glue.ts';
 import { readFirstPage, readPartitions } from '../aws/glue-partition-reads.ts';
 import { CREATE_BATCH_SIZE, createPartitions } from '../aws/glue-partition-writes.ts';
-import { messageOf, UsageError } from '../errors.ts';
+import { errorMessage, UsageError } from '../errors.ts';
 import { runBatches } from '../partitions/batches.ts';
 import type { Context, SavedPartition } from '../run/context.ts';
-import { noteOf } from '../run/note.ts';
+import { describeTally } from '../run/note.ts';
 import { Interrupted } from '../run/restart.ts';
-import { folderIn, locationOf, type Table } from '../tables/table.ts';
+import { folderIn, type Table, tableLocation } from '../tables/table.ts';
 import { printable, Tally } from '../text.ts';
 import type { PruneReport } from './prune.ts';
 
@@ -53,7 +53,7 @@ export async function readSaved(file: string): Promise<Map<string, Map<string, S
       tables.set(id, (tables.get(id) ?? new Map()).set(JSON.stringify(Values), saved));
     }
   } catch (error) {
-    throw refuse(messageOf(error));
+    throw refuse(errorMessage(error));
   }
   // A kill can cut the last line short, and then its partition was never deleted.
   if (badLine > 0 && (badLine < number || tables.size === 0))
@@ -75,7 +75,7 @@ export async function restoreTable(
   const foreign = [...wanted.values()].find(({ CatalogId }) => CatalogId && catalog && CatalogId !== catalog);
   if (foreign) throw new Error(`Its partitions were saved from catalog ${foreign.CatalogId}, and this is ${catalog}.`);
 
-  const root = locationOf(table);
+  const root = tableLocation(table);
   const folderOf = ({ StorageDescriptor: { Location = '' } = {} }: PartitionInput): string =>
     folderIn(root, Location) ?? Location.replace(/\/*$/, '/');
   const taken = new Set<string>();
@@ -105,7 +105,7 @@ export async function restoreTable(
     created: run.applied,
     ...(!yes && { planned: planned.count }),
     ...(changed && { examples: planned.examples }),
-    notes: noteOf(replaced, 'partition', 'not restored, as another reads the same folder'),
+    notes: describeTally(replaced, 'partition', 'not restored, as another reads the same folder'),
   };
   return { report, finished: run.finished };
 }

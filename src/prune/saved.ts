@@ -4,14 +4,14 @@ import { resolve } from 'node:path';
 import { promisify } from 'node:util';
 import type { SavePruned } from '../run/context.ts';
 
-const linesOf = (records: object[]): string => records.map((record) => `${JSON.stringify(record)}\n`).join('');
+const toJsonLines = (records: object[]): string => records.map((record) => `${JSON.stringify(record)}\n`).join('');
 
 /** One file a run in the working directory, made at the first save and on disk before each delete. */
 export function fileSaver(now: Date): SavePruned {
   const time = now.toISOString().replace(/[-:]|\.\d+/g, '');
   const file = resolve(`uncrawl-pruned-${time}-${randomBytes(3).toString('hex')}.jsonl`);
   return (partitions) => {
-    appendFileSync(file, linesOf(partitions), { flush: true });
+    appendFileSync(file, toJsonLines(partitions), { flush: true });
     return file;
   };
 }
@@ -25,6 +25,6 @@ export const saveToLog: SavePruned = async (partitions) => {
     timestamp,
     ...partition,
   }));
-  await promisify<string, void>(process.stdout.write.bind(process.stdout))(linesOf(records));
+  await promisify<string, void>(process.stdout.write.bind(process.stdout))(toJsonLines(records));
   return "the function's log";
 };

@@ -1,6 +1,6 @@
 import { type Alert, MESSAGE_BYTES } from '../aws/sns.ts';
 import { plural, printable, thousands } from '../text.ts';
-import { entriesOf, NEEDS_ATTENTION, type Report, type TableReport } from './report.ts';
+import { listEntries, NEEDS_ATTENTION, type Report, type TableReport } from './report.ts';
 
 // What is left of SNS's limit is for the closing lines, which may hold a whole `next` event.
 const BYTES_FOR_TABLES = MESSAGE_BYTES - 72 * 1024;
@@ -47,7 +47,7 @@ const oldestFirst = (a: Entry, b: Entry): number => (b.ageSeconds ?? 0) - (a.age
 
 /** The one message for a run, worst first; none if all is well. `mustFinish` makes an unfinished run a problem. */
 export function alertFor(report: Report, mustFinish: boolean): Alert | undefined {
-  const groups = NEEDS_ATTENTION.map((status) => entriesOf(report).filter((entry) => entry.status === status));
+  const groups = NEEDS_ATTENTION.map((status) => listEntries(report).filter((entry) => entry.status === status));
   const unfinished = mustFinish && !report.done;
   if (report.ok && !unfinished) return undefined;
 

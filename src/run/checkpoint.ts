@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { expected } from '../config/fields.ts';
 
 const LONGEST_TOKEN = 48_000;
-const LARGEST_CHECKPOINT_BYTES = 4 * 1024 * 1024;
+const MAX_CHECKPOINT_BYTES = 4 * 1024 * 1024;
 
 const checkpoint = z.object({
   /** Every table up to this name was started. */
@@ -27,7 +27,7 @@ const WHAT = 'the value that an earlier run gave in "next"';
 
 export const resumeToken = z.string(expected(WHAT)).transform((token, context): Checkpoint => {
   try {
-    const json = inflateRawSync(Buffer.from(token, 'base64url'), { maxOutputLength: LARGEST_CHECKPOINT_BYTES });
+    const json = inflateRawSync(Buffer.from(token, 'base64url'), { maxOutputLength: MAX_CHECKPOINT_BYTES });
     return checkpoint.parse(JSON.parse(json.toString()));
   } catch {
     context.addIssue({ code: 'custom', message: expected(WHAT).error({ input: token }) });

@@ -1,6 +1,6 @@
 import type * as z from 'zod';
 import { Aws } from '../aws/aws.ts';
-import { catalogId, flag, instant, listOf, MOST_PATTERNS, tablePattern, timezone } from '../config/fields.ts';
+import { catalogId, flag, instant, listOf, MAX_PATTERNS, tablePattern, timezone } from '../config/fields.ts';
 import { type Path, validate } from '../config/validate.ts';
 import { UsageError } from '../errors.ts';
 import { type Checkpoint, encodeCheckpoint, resumeToken } from './checkpoint.ts';
@@ -18,7 +18,7 @@ export const commonOptions = {
   resume: resumeToken.optional(),
 };
 
-export const tablesOption = listOf(tablePattern, MOST_PATTERNS).optional();
+export const tablesOption = listOf(tablePattern, MAX_PATTERNS).optional();
 export const dryRunOption = flag.optional().meta({ description: 'show what would be created, and write nothing' });
 export const yesOption = flag.optional().meta({ description: 'apply the plan' });
 

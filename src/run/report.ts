@@ -42,7 +42,7 @@ interface Beside {
 }
 
 /** Everything that a report gives a status, in the shape of a table's entry. */
-export const entriesOf = ({
+export const listEntries = ({
   command,
   tables,
   crawlers = [],

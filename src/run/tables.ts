@@ -1,14 +1,14 @@
 import pMap from 'p-map';
 import type * as z from 'zod';
 import { configuredPatterns, type Overrides, settingsFinder } from '../config/settings.ts';
-import { messageOf, UsageError } from '../errors.ts';
+import { errorMessage, UsageError } from '../errors.ts';
 import { selectTables } from '../tables/select.ts';
 import type { Table } from '../tables/table.ts';
 import type { Checkpoint } from './checkpoint.ts';
 import type { Context } from './context.ts';
 import { failed, skipped, type TableReport } from './report.ts';
 
-const TABLES_AT_ONCE = 32;
+const TABLE_CONCURRENCY = 32;
 
 /** One table's result. A cursor means that it is unfinished; null, that it is to start again. */
 export interface Outcome<Entry extends TableReport, Cursor = never> {
@@ -54,7 +54,7 @@ export async function runTables<Entry extends TableReport, Cursor = never>(
       const cursor = cursors.get(table.id) ?? undefined;
       return await run.work(table, cursor === undefined ? undefined : run.cursor?.parse(cursor));
     } catch (error) {
-      return { report: failed(table.id, messageOf(error)) };
+      return { report: failed(table.id, errorMessage(error)) };
     }
   };
   const unfinished: Checkpoint['unfinished'] = [];
@@ -75,7 +75,7 @@ export async function runTables<Entry extends TableReport, Cursor = never>(
       context.progress.finished(report);
       return [report];
     },
-    { concurrency: run.concurrency ?? TABLES_AT_ONCE },
+    { concurrency: run.concurrency ?? TABLE_CONCURRENCY },
   );
   const done = unfinished.length === 0 && tables.every(({ id }) => id <= startedThrough);
   const problems = selection.problems.map(({ pattern, reason }) => failed(pattern, reason));

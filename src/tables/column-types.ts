@@ -44,12 +44,13 @@ const throughout = (converts: Conversion): Conversion =>
   };
 
 const isText = (type: string): boolean => /^(string|varchar|char)\b/.test(type);
-const decimalOf = (type: string): number[] | undefined => /^decimal\((\d+),(\d+)\)$/.exec(type)?.slice(1).map(Number);
+const parseDecimal = (type: string): number[] | undefined =>
+  /^decimal\((\d+),(\d+)\)$/.exec(type)?.slice(1).map(Number);
 
 export function widens(written: string, read: string): boolean {
   if (written === read || (written === 'float' && read === 'double')) return true;
   if (INTEGERS.includes(written)) return INTEGERS.indexOf(read) > INTEGERS.indexOf(written);
-  const [[digits = Infinity, scale] = [], [room = 0, sameScale] = []] = [decimalOf(written), decimalOf(read)];
+  const [[digits = Infinity, scale] = [], [room = 0, sameScale] = []] = [parseDecimal(written), parseDecimal(read)];
   return (isText(written) && read === 'string') || (digits <= room && scale === sameScale);
 }
 

@@ -8,7 +8,7 @@ export interface Field {
   type: string;
 }
 
-export const fieldsOf = (columns: Column[] = []): Field[] =>
+export const normalColumns = (columns: Column[] = []): Field[] =>
   columns.map(({ Name = '', Type }) => ({ name: Name.toLowerCase(), type: normalType(Type) }));
 
 /** How the files under one descriptor are read. */
@@ -32,7 +32,7 @@ const serdeSettings = (table: Table, descriptor?: StorageDescriptor): Record<str
   ...table.parameters,
 });
 
-export function formatOf(table: Table, descriptor = table.definition.StorageDescriptor): Format {
+export function storageFormat(table: Table, descriptor = table.definition.StorageDescriptor): Format {
   const serde = descriptor?.SerdeInfo?.SerializationLibrary ?? '';
   // A symlink table's folders hold manifests, not its files.
   const symlinked = /Symlink/i.test(descriptor?.InputFormat ?? '');
@@ -49,7 +49,7 @@ const INERT_SETTINGS = ['paths', 'path', 'serialization.format', 'parquet.compre
 const shortName = (className = ''): string => className.split('.').at(-1) || 'none';
 
 /** Without `field.delim`, delimited text is split on `serialization.format`, in which 1 stands for the default. */
-function delimiterOf(table: Table, descriptor?: StorageDescriptor): string | undefined {
+function readDelimiter(table: Table, descriptor?: StorageDescriptor): string | undefined {
   if (!descriptor?.SerdeInfo?.SerializationLibrary?.endsWith('LazySimpleSerDe')) return undefined;
   const settings = serdeSettings(table, descriptor);
   return settings['field.delim'] ?? settings['serialization.format'] ?? '1';
@@ -80,6 +80,6 @@ export function formatDifference(table: Table, own: StorageDescriptor | undefine
   );
   const shown = (value?: string): string => (value === undefined ? 'unset' : JSON.stringify(value.slice(0, 40)));
   if (name) return `${name} is ${shown(its[name])}, not ${shown(wanted[name])}`;
-  const [delimiter, expected] = [delimiterOf(table, own), delimiterOf(table, usual)];
+  const [delimiter, expected] = [readDelimiter(table, own), readDelimiter(table, usual)];
   return delimiter === expected ? undefined : `the delimiter is ${shown(delimiter)}, not ${shown(expected)}`;
 }

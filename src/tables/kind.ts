@@ -15,7 +15,7 @@ const REASONS = {
 
 export type TableKind = keyof typeof REASONS | 'partitioned';
 
-export function kindOf({ definition, parameters, keys }: Table): TableKind {
+export function tableKind({ definition, parameters, keys }: Table): TableKind {
   const type = definition.TableType?.toUpperCase();
   const formats = Object.entries(parameters)
     .filter(([key]) => /^(table_type|spark\.sql\.sources\.provider)$/i.test(key))
@@ -33,7 +33,7 @@ export function kindOf({ definition, parameters, keys }: Table): TableKind {
 
 /** Why the table has no partitions for uncrawl to keep, if so. */
 export function reasonToSkip(table: Table): string | undefined {
-  const kind = kindOf(table);
+  const kind = tableKind(table);
   return kind === 'partitioned' ? undefined : REASONS[kind];
 }
 

@@ -6,11 +6,11 @@ import { getTable, listDatabases, listTables } from '../aws/glue-tables.ts';
 import { groupBy } from '../collections.ts';
 import { splitPattern } from '../config/fields.ts';
 import type { TableSettings } from '../config/settings.ts';
-import { messageOf } from '../errors.ts';
+import { errorMessage } from '../errors.ts';
 import { matchesGlob } from '../text.ts';
-import { type Table, tableOf } from './table.ts';
+import { buildTable, type Table } from './table.ts';
 
-const CALLS_AT_ONCE = 16;
+const CALL_CONCURRENCY = 16;
 
 export interface Selection {
   /** In order of their names. */
@@ -32,7 +32,7 @@ export async function selectTables(
     } catch (error) {
       if (error instanceof AwsError && error.fatal) throw error;
       if (!hasCode(error, 'EntityNotFoundException'))
-        for (const { pattern } of on) failures.set(pattern, messageOf(error));
+        for (const { pattern } of on) failures.set(pattern, errorMessage(error));
       return [];
     }
   }
@@ -61,12 +61,12 @@ export async function selectTables(
     reads,
     async ({ database, group, read }) => {
       for (const definition of await lookUp(group, read)) {
-        const table = tableOf(database, definition, settingsFor);
+        const table = buildTable(database, definition, settingsFor);
         tables.set(table.id, table);
         for (const { pattern, name } of group) if (matchesGlob(name, table.name.toLowerCase())) matched.add(pattern);
       }
     },
-    { concurrency: CALLS_AT_ONCE },
+    { concurrency: CALL_CONCURRENCY },
   );
   return {
     tables: [...tables.values()].sort((a, b) => (a.id < b.id ? -1 : 1)),

@@ -20,7 +20,11 @@ export interface Location extends S3Folder {
   url: string;
 }
 
-export function tableOf(database: string, definition: Definition, settingsFor: (id: string) => TableSettings): Table {
+export function buildTable(
+  database: string,
+  definition: Definition,
+  settingsFor: (id: string) => TableSettings,
+): Table {
   const name = definition.Name ?? '';
   const id = fullName({ database, name });
   const keys = (definition.PartitionKeys ?? []).map(({ Name = '', Type = 'string' }) => ({
@@ -32,13 +36,13 @@ export function tableOf(database: string, definition: Definition, settingsFor: (
 
 /** The same table with a newer definition. */
 export const redefined = ({ database, settings }: Table, definition: Definition): Table =>
-  tableOf(database, definition, () => settings);
+  buildTable(database, definition, () => settings);
 
 /** The day that an instant falls on in the table's zone. */
 export const dayAt = ({ settings }: Table, instant: Date): Period =>
   startOf(wallClock(instant, settings.timezone), 'day');
 
-export const widthOf = ({ definition }: Table): number => definition.StorageDescriptor?.Columns?.length || 1;
+export const columnCount = ({ definition }: Table): number => definition.StorageDescriptor?.Columns?.length || 1;
 
 export function parseLocation(text: string | undefined): Location | undefined {
   const [, scheme, bucket, path = ''] = /^(s3[an]?):\/\/([^/]+)\/*(.*?)\/*$/is.exec(text ?? '') ?? [];
@@ -47,7 +51,7 @@ export function parseLocation(text: string | undefined): Location | undefined {
   return { bucket, prefix, url: `${scheme}://${bucket}/${prefix}` };
 }
 
-export function locationOf({ definition }: Table): Location {
+export function tableLocation({ definition }: Table): Location {
   const location = parseLocation(definition.StorageDescriptor?.Location);
   if (!location) throw new Error('It has no S3 location.');
   return location;
@@ -65,7 +69,7 @@ const WHOLE_TABLE_STATISTICS =
 
 /** Makes partitions that are read exactly as the table is: its descriptor, at their own location. */
 export function partitionMaker(table: Table): (values: string[], folder: string) => PartitionInput {
-  const { url } = locationOf(table);
+  const { url } = tableLocation(table);
   const { AdditionalLocations: _, Parameters, SchemaReference, ...rest } = table.definition.StorageDescriptor ?? {};
   const descriptor: StorageDescriptor = {
     ...rest,

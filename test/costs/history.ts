@@ -19,8 +19,8 @@ export const jobRun = (ExecutionTime, more = {}) => ({
 });
 
 /** `count` runs, the newest an hour ago. */
-export const runsEvery = (interval, count, secondsOf) =>
-  Array.from({ length: count }, (_, at) => jobRun(secondsOf(at), { StartedOn: ago(HOUR + at * interval) }));
+export const runsEvery = (interval, count, runSeconds) =>
+  Array.from({ length: count }, (_, at) => jobRun(runSeconds(at), { StartedOn: ago(HOUR + at * interval) }));
 
 export const crawl = (minutes, DPUHour, started = 2 * HOUR) => ({
   State: 'COMPLETED',

@@ -16,7 +16,7 @@ const TABS = { SerializationLibrary: 'org.apache.hadoop.hive.serde2.lazy.LazySim
 beforeEach(() => sandbox.reset());
 afterAll(stop);
 
-function tableOf(type, rows, name = 'db.t') {
+function buildTable(type, rows, name = 'db.t') {
   const made = table([], [], { name, columns: [`ts:${type}`] });
   made.update({ StorageDescriptor: { ...made.definition().StorageDescriptor, SerdeInfo: TABS } });
   made.write('a', rows.map((row) => `${row}\n`).join(''));
@@ -49,7 +49,7 @@ describe('values', () => {
 
   it('reads every type and spelling, and keeps the own value', async () => {
     const names = cases.map((_, index) => `db.t${index + 10}`);
-    for (const [index, [type, value]] of cases.entries()) tableOf(type, [value, ''], names[index]);
+    for (const [index, [type, value]] of cases.entries()) buildTable(type, [value, ''], names[index]);
     const config = `tables: [${cases.map(([, , , settings = ''], index) => `{match: ${names[index]}, ${settings}}`)}]`;
     const { tables } = await run(freshness, BY_TS, { config });
     expect(tables.map(({ value, watermark, reason }) => [value ?? reason, watermark])).toEqual(
@@ -61,7 +61,13 @@ describe('values', () => {
   it('parses before taking the maximum, and reports what it leaves out', async () => {
     const newest = '2024-03-05T09:00:00.123456789-02:00';
     const junk = ['n/a', '2024-02-31', '1e30', '0', '2024-03-05 11:30 PST'];
-    tableOf('string', ['2024-03-05T19:00:00+09:00', newest, '2024-03-05T11:00:00.123456788Z', '2099-01-01', ...junk]);
+    buildTable('string', [
+      '2024-03-05T19:00:00+09:00',
+      newest,
+      '2024-03-05T11:00:00.123456788Z',
+      '2099-01-01',
+      ...junk,
+    ]);
     expect(await mark()).toMatchObject({
       status: 'incremental',
       value: newest,
@@ -71,7 +77,7 @@ describe('values', () => {
   });
 
   it('ages a date from the end of its day in the zone', async () => {
-    tableOf('date', ['2024-03-04']);
+    buildTable('date', ['2024-03-04']);
     expect(await check(BY_TS)).toMatchObject({ status: 'fresh', ageSeconds: 12 * 3600 });
     expect(await mark({ timezone: 'Asia/Tokyo' })).toMatchObject({
       value: '2024-03-04',
@@ -85,7 +91,7 @@ describe('values', () => {
 
   it('tells a table without rows from one without usable values', async () => {
     const contents = { a: [], b: ['n/a'], c: ['2099-01-01'], d: ['\\N'] };
-    for (const [name, rows] of Object.entries(contents)) tableOf('string', rows, `db.${name}`);
+    for (const [name, rows] of Object.entries(contents)) buildTable('string', rows, `db.${name}`);
     expect((await run(freshness, { tables: 'db.*', ...BY_TS })).tables).toMatchObject([
       { status: 'empty', watermark: null },
       { status: 'failed', reason: expect.stringContaining('unparseable') },
@@ -98,7 +104,7 @@ describe('values', () => {
 
   it('takes what arrived since a retried event for the present', async () => {
     const recently = plain(Date.now() - 60_000);
-    tableOf('timestamp', [recently]);
+    buildTable('timestamp', [recently]);
     const time = new Date(Date.now() - DAY / 4).toISOString();
     expect(await check({ ...BY_TS, time })).toMatchObject({ status: 'fresh', value: recently, ageSeconds: 0 });
   });

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { bytesOf, replyOf } from '../../handlers/reply.ts';
+import { fitReply, jsonBytes } from '../../handlers/reply.ts';
 import { daysFrom, fill, YMD } from '../support/harness.ts';
 import { scheduled, useHandlers } from './lambda.ts';
 
@@ -159,13 +159,13 @@ test("a report over Lambda's limit keeps the tables that matter, and counts the 
     notes: ['n'.repeat(200)],
   }));
   const report = { command: 'sync', ok: false, done: true, tables };
-  const reply = replyOf(report);
-  expect(bytesOf(report)).toBeGreaterThan(6 * 2 ** 20);
-  expect(bytesOf(reply)).toBeLessThan(6_000_000);
+  const reply = fitReply(report);
+  expect(jsonBytes(report)).toBeGreaterThan(6 * 2 ** 20);
+  expect(jsonBytes(reply)).toBeLessThan(6_000_000);
   expect(reply.tables.slice(0, 2).map(({ status }) => status)).toEqual(['failed', 'changed']);
   expect(reply.tables.length + reply.omitted).toBe(10_000);
   const small = { ...report, tables: tables.slice(-3) };
-  expect(replyOf(small)).toEqual(small);
+  expect(fitReply(small)).toEqual(small);
 });
 
 test.each(['partitions', 'freshness'])('the %s bundle is under 1 MB', (name) => {

@@ -2,17 +2,17 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { escapePath, fitsType, unescapePath } from '../../src/layout/hive.ts';
 import { learnLayout } from '../../src/layout/learn/learn.ts';
-import { periodsIn } from '../../src/layout/period.ts';
 import {
-  folderOf,
-  identityOf,
-  periodOf,
+  formatFolder,
+  formatValues,
+  identityKey,
+  partitionPeriod,
   readFolder,
   readValues,
-  segmentsOf,
-  spellingsOf,
-  valuesOf,
-} from '../../src/layout/place.ts';
+  splitFolder,
+  valueSpellings,
+} from '../../src/layout/partition-id.ts';
+import { periodsIn } from '../../src/layout/period.ts';
 import { layoutFromTemplate, printTemplate } from '../../src/layout/template.ts';
 import { fieldsAt, LAYOUT_FAMILIES } from '../support/layout-families.ts';
 
@@ -31,9 +31,9 @@ it('turns values into a folder and back, in every family', () => {
     ({ keys, template, partition, others }, time) => {
       const layout = layoutFromTemplate(keysOf(keys), template);
       const [folder, ...values] = partition(fieldsAt(time), others?.[0]);
-      expect(folderOf(layout, readValues(layout, values))).toBe(folder);
-      expect(valuesOf(layout, readFolder(layout, folder))).toEqual(values);
-      expect([periodOf(layout, readFolder(layout, folder))]).toEqual([
+      expect(formatFolder(layout, readValues(layout, values))).toBe(folder);
+      expect(formatValues(layout, readFolder(layout, folder))).toEqual(values);
+      expect([partitionPeriod(layout, readFolder(layout, folder))]).toEqual([
         ...periodsIn({ from: time, until: time + 1 }, layout.unit),
       ]);
       expect(printTemplate(layout)).toBe(template);
@@ -45,9 +45,9 @@ it('turns values into a folder and back, in every family', () => {
 it('keeps any text through a Hive folder, and keeps different tuples apart', () => {
   const layout = layoutFromTemplate(keysOf(['a', 'b']), 'a={a}/b={b}');
   const property = fc.property(texts, texts, texts, (a, b, c) => {
-    expect(valuesOf(layout, readFolder(layout, folderOf(layout, readValues(layout, [a, b]))))).toEqual([a, b]);
-    expect(identityOf(layout, readValues(layout, [a + b, c]))).not.toBe(
-      identityOf(layout, readValues(layout, [a, b + c])),
+    expect(formatValues(layout, readFolder(layout, formatFolder(layout, readValues(layout, [a, b]))))).toEqual([a, b]);
+    expect(identityKey(layout, readValues(layout, [a + b, c]))).not.toBe(
+      identityKey(layout, readValues(layout, [a, b + c])),
     );
   });
   fc.assert(property, seeded);
@@ -60,8 +60,8 @@ it('takes every spelling that it looks up for the same partition', () => {
     ({ keys, template, partition, others }, time) => {
       const layout = layoutFromTemplate(keysOf(keys), template);
       const place = readFolder(layout, partition(fieldsAt(time), others?.[0])[0]);
-      const identities = spellingsOf(layout, place).map((values) => identityOf(layout, readValues(layout, values)));
-      expect([...new Set(identities)]).toEqual([identityOf(layout, place)]);
+      const identities = valueSpellings(layout, place).map((values) => identityKey(layout, readValues(layout, values)));
+      expect([...new Set(identities)]).toEqual([identityKey(layout, place)]);
     },
   );
   fc.assert(property, seeded);
@@ -81,7 +81,8 @@ it('learns, from any few partitions, a layout that gives their folders back', ()
         partitions,
         folders: { followed: [], passed: [] },
       });
-      for (const { folder, values } of partitions) expect(folderOf(layout, readValues(layout, values))).toBe(folder);
+      for (const { folder, values } of partitions)
+        expect(formatFolder(layout, readValues(layout, values))).toBe(folder);
     },
   );
   fc.assert(property, { ...seeded, numRuns: 1500 });
@@ -93,9 +94,9 @@ it('learns, from any few folders, a layout that gives their values', () => {
     fc.array(times, { minLength: 1, maxLength: 4 }),
     (family, times) => {
       const rows = times.map((time) => family.partition(fieldsAt(time), family.others?.[0]));
-      const folders = { followed: rows.map(([folder]) => segmentsOf(folder)), passed: [] };
+      const folders = { followed: rows.map(([folder]) => splitFolder(folder)), passed: [] };
       const { layout } = learnLayout({ name: 't', keys: keysOf(family.keys), partitions: [], folders });
-      for (const [folder, ...values] of rows) expect(valuesOf(layout, readFolder(layout, folder))).toEqual(values);
+      for (const [folder, ...values] of rows) expect(formatValues(layout, readFolder(layout, folder))).toEqual(values);
       expect(layout.unit).toBe(layoutFromTemplate(layout.keys, family.template).unit);
     },
   );

@@ -33,8 +33,8 @@ describe('a date range', () => {
   it.each([
     [YMD, (day) => day],
     [['dt'], (day) => [day.join('-')]],
-  ])('lists only what can lie in it, with keys %j', async (keys, valuesOf) => {
-    fill(table(keys), daysFrom('2000-01-01', 8000).map(valuesOf));
+  ])('lists only what can lie in it, with keys %j', async (keys, formatValues) => {
+    fill(table(keys), daysFrom('2000-01-01', 8000).map(formatValues));
     expect((await backfillOne({ from: '2010-05-30', to: '2010-06-02' })).created).toBe(4);
     expect(sandbox.count('s3')).toBeLessThanOrEqual(4);
   });

@@ -3,11 +3,11 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { Aws } from '../../src/aws/aws.ts';
 import { settingsFinder } from '../../src/config/settings.ts';
+import { coarsen, isWithin } from '../../src/inventory/key-range.ts';
+import { Listing } from '../../src/inventory/listing.ts';
+import { Scan } from '../../src/inventory/scan.ts';
 import { layoutFromTemplate } from '../../src/layout/template.ts';
-import { coarsen, isWithin } from '../../src/scan/key-range.ts';
-import { Listing } from '../../src/scan/listing.ts';
-import { Scan } from '../../src/scan/scan.ts';
-import { tableOf } from '../../src/tables/table.ts';
+import { buildTable } from '../../src/tables/table.ts';
 import { useLake } from '../support/harness.ts';
 import { fieldsAt } from '../support/layout-families.ts';
 
@@ -62,7 +62,7 @@ function plant({ shape, tenants, periods, files }) {
     }
   }
   const walk = [...children.values()].reduce((calls, names) => calls + Math.ceil(names.size / 1000), 0);
-  const subject = tableOf('db', t.definition(), settingsFinder({}, {}));
+  const subject = buildTable('db', t.definition(), settingsFinder({}, {}));
   const scan = (range = {}, remaining = undefined) =>
     new Scan(
       { layout: layoutFromTemplate(subject.keys, template), listing: new Listing(aws, subject), range },

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import validate from 'asl-validator';
 import { StateMachine } from 'aws-local-stepfunctions';
 import { expect, test } from 'vitest';
-import { bytesOf } from '../../handlers/reply.ts';
+import { jsonBytes } from '../../handlers/reply.ts';
 import { scheduled, useHandlers } from '../handlers/lambda.ts';
 import { daysFrom, fill, YMD } from '../support/harness.ts';
 import { BASIC, resourcesFor } from './template.ts';
@@ -29,7 +29,7 @@ async function execute(input, { calls = Infinity, before = () => {} } = {}) {
   const seen = { invocations: 0, mostAtOnce: 0, largestState: 0, historyEvents: 2 };
   let running = 0;
   async function task(event) {
-    seen.largestState = Math.max(seen.largestState, bytesOf(event));
+    seen.largestState = Math.max(seen.largestState, jsonBytes(event));
     seen.mostAtOnce = Math.max(seen.mostAtOnce, ++running);
     seen.invocations += event.stateMachine === 'work';
     // Scheduled, started, and succeeded or failed.
@@ -49,7 +49,8 @@ async function execute(input, { calls = Infinity, before = () => {} } = {}) {
   result.catch(() => {});
   for await (const event of eventLogs) {
     seen.historyEvents++;
-    if (event.state) seen.largestState = Math.max(seen.largestState, bytesOf(event.state.output ?? event.state.input));
+    if (event.state)
+      seen.largestState = Math.max(seen.largestState, jsonBytes(event.state.output ?? event.state.input));
     if (event.type === 'ExecutionFailed') seen.failure = event;
   }
   return seen;

@@ -1,6 +1,6 @@
 import { doctor } from '../../commands/doctor.ts';
 import { prune } from '../../commands/prune.ts';
-import type { Changes, DoctorReport } from '../../doctor/treat.ts';
+import type { Changes, DoctorReport } from '../../doctor/fix.ts';
 import type { PruneReport } from '../../prune/prune.ts';
 import type { Finding } from '../../run/finding.ts';
 import { needsAttention, type Report } from '../../run/report.ts';

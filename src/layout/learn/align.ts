@@ -3,8 +3,8 @@ import { type DateField, type DatePattern, fieldsIn } from '../date-pattern.ts';
 import { readDateText } from '../date-text.ts';
 import { type Key, keyNamedBy, splitSegment, unescapePath } from '../hive.ts';
 import type { Part, Slot } from '../layout.ts';
-import { rankOf } from '../period.ts';
-import { segmentsOf } from '../place.ts';
+import { splitFolder } from '../partition-id.ts';
+import { unitRank } from '../period.ts';
 import { defaultValuePattern } from '../template.ts';
 import type { Sample } from './folder-values.ts';
 
@@ -89,7 +89,7 @@ export function alignSample(
   { values, folder }: Sample,
 ): Part[] | undefined {
   if (!folder) return undefined;
-  const segments = segmentsOf(folder);
+  const segments = splitFolder(folder);
   const text = segments.join('/');
   const indexes = [...keys.keys()];
   const texts = textSpans(
@@ -104,9 +104,9 @@ export function alignSample(
     text,
   );
   const dateKeys = indexes.filter((key) => patterns[key]);
-  const levelOf = (key: number): number => segments.findIndex((segment) => keyNamedBy(keys, segment) === key);
-  const rankOfKey = (key: number): number => rankOf(fieldsIn(patterns[key] ?? [])[0]?.unit ?? 'year');
-  const orders = [levelOf, rankOfKey].map((of) => dateKeys.toSorted((a, b) => of(a) - of(b)));
+  const namedLevel = (key: number): number => segments.findIndex((segment) => keyNamedBy(keys, segment) === key);
+  const rankOfKey = (key: number): number => unitRank(fieldsIn(patterns[key] ?? [])[0]?.unit ?? 'year');
+  const orders = [namedLevel, rankOfKey].map((of) => dateKeys.toSorted((a, b) => of(a) - of(b)));
   const dates = orders.reduce<Span[] | undefined>(
     (found, order) => found ?? dateSpans(keys, order, patterns, values, blanked),
     undefined,

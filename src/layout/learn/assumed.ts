@@ -1,6 +1,6 @@
 import { formatDate, parseDatePattern } from '../date-pattern.ts';
 import { escapePath, isIntegerType, type Key } from '../hive.ts';
-import { hintOf } from './date-keys.ts';
+import { dateHint } from './date-keys.ts';
 import type { Sample } from './folder-values.ts';
 
 // Early and below ten in every field: it shows padding, and any real partition outranks it.
@@ -11,7 +11,7 @@ const hiveFolder = (keys: Key[], values: string[]): string =>
 
 /** A partition as it would be in a table with no partitions or folders: Hive style, padded, dated by key names. */
 export function assumedSample(keys: Key[]): Sample {
-  const hints = keys.map(hintOf);
+  const hints = keys.map(dateHint);
   const values = keys.map(({ name, type }, index) => {
     const hint = hints[index];
     const day = isIntegerType(type) ? 'yyyyMMdd' : 'yyyy-MM-dd';

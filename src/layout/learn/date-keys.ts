@@ -2,7 +2,7 @@ import { byFrequency } from '../../collections.ts';
 import { type DatePattern, fieldsIn, printDatePattern, withPadding } from '../date-pattern.ts';
 import { readDateText } from '../date-text.ts';
 import { type Key, NULL_VALUE } from '../hive.ts';
-import { rankOf, UNITS, type Unit } from '../period.ts';
+import { UNITS, type Unit, unitRank } from '../period.ts';
 
 /** What a key's name or type suggests: one part of a date, or a whole one. */
 export type Hint = Unit | 'date';
@@ -19,14 +19,14 @@ const NOT_A_DATE =
   /week|wk|quarter|qtr|shard|bucket|batch|version|minute|chunk|split|(^|_)(id|run|part|seq|min|q|v|w)$/;
 const FIELD_RANGES: Partial<Record<Unit, [number, number]>> = { month: [1, 12], day: [1, 31], hour: [0, 23] };
 
-export function hintOf({ name, type }: Key): Hint | undefined {
+export function dateHint({ name, type }: Key): Hint | undefined {
   if (type === 'date' || type === 'timestamp') return 'date';
   return HINTS.find(([, pattern]) => pattern.test(name.toLowerCase()))?.[0];
 }
 
 /** Whether a key's name says what it holds. A single letter may be a mere position, as in a, b, c, d. */
 const isTelling = (key: Key): boolean =>
-  key.name.length > 1 && (hintOf(key) !== undefined || NOT_A_DATE.test(key.name.toLowerCase()));
+  key.name.length > 1 && (dateHint(key) !== undefined || NOT_A_DATE.test(key.name.toLowerCase()));
 
 export function fitsField(text: string | undefined, unit: Unit | undefined): boolean {
   const range = unit && FIELD_RANGES[unit];
@@ -42,7 +42,7 @@ function leadingPattern(key: Key, values: string[]): DatePattern | undefined {
   const dates = values.flatMap((value) => readDateText(value) ?? []);
   const [usual = []] = byFrequency(dates, ({ pattern }) => printDatePattern(withPadding(pattern, () => true)));
   const pattern = withPadding(usual[0]?.pattern ?? [], () => true);
-  const hinted = hintOf(key) !== undefined;
+  const hinted = dateHint(key) !== undefined;
   const separated = pattern.some((piece) => typeof piece === 'string');
   if (!hinted && NOT_A_DATE.test(key.name.toLowerCase())) return undefined;
   if (!enough(usual.length, values.length, hinted || separated)) return undefined;
@@ -74,7 +74,7 @@ export function findDateKeys(keys: Key[], columns: string[][]): (DatePattern | u
   };
   const continues = (key: Key, index: number, unit: Unit): boolean => {
     if (patterns[index]) return false;
-    if (hintOf(key) === unit) return fits(index, unit, true);
+    if (dateHint(key) === unit) return fits(index, unit, true);
     const previous = keys[last];
     if (index !== last + 1 || !previous || isTelling(key) || !fits(index, unit, false)) return false;
     // Among keys with telling names, small numbers alone could be anything: it takes padding, or a day after them.
@@ -85,10 +85,10 @@ export function findDateKeys(keys: Key[], columns: string[][]): (DatePattern | u
     const index = keys.findIndex((key, index) => continues(key, index, unit));
     if (index < 0) break;
     patterns[index] = [{ unit, padded: true }];
-    [last, known] = [index, rankOf(unit) + 1];
+    [last, known] = [index, unitRank(unit) + 1];
   }
   const yearKey = keys[first];
-  if (known === 1 && yearKey && !hintOf(yearKey) && !isRunOfYears(valuesAt(first))) patterns.fill(undefined);
+  if (known === 1 && yearKey && !dateHint(yearKey) && !isRunOfYears(valuesAt(first))) patterns.fill(undefined);
   return patterns;
 }
 

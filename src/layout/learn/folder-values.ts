@@ -1,7 +1,7 @@
 import { readDateText } from '../date-text.ts';
 import { type Key, keyNamedBy, splitSegment, unescapePath } from '../hive.ts';
-import { rankOf, UNITS } from '../period.ts';
-import { fitsField, hintOf } from './date-keys.ts';
+import { UNITS, unitRank } from '../period.ts';
+import { dateHint, fitsField } from './date-keys.ts';
 
 /** A partition as evidence: its values, and its folder if that lies inside the table's location. */
 export interface Sample {
@@ -22,7 +22,7 @@ export const isAwsLogService = (segment: string): boolean => AWS_LOG_SERVICE.tes
 /** A fixed folder of the tree that AWS services deliver their logs to. */
 export const isAwsLogFolder = (segment: string): boolean => AWS_LOG_ROOT.test(segment) || isAwsLogService(segment);
 
-const textOf = (segment = ''): string => {
+const segmentValue = (segment = ''): string => {
   const { name, text } = splitSegment(segment);
   return name === undefined ? text : unescapePath(text);
 };
@@ -34,7 +34,7 @@ type Assignment = (number[] | undefined)[];
 function dateRun(segments: string[], free: number[], known: number): { level: number; fields: number }[] {
   const run: { level: number; fields: number }[] = [];
   for (const level of free) {
-    const text = textOf(segments[level]);
+    const text = segmentValue(segments[level]);
     const previous = run.at(-1);
     if (previous && level !== previous.level + 1) break;
     const fields = known === 0 ? (readDateText(text)?.fields.length ?? 0) : Number(fitsField(text, UNITS[known]));
@@ -47,16 +47,18 @@ function dateRun(segments: string[], free: number[], known: number): { level: nu
 
 /** Shares a run of date levels among the keys that are still without one. */
 function assignDate(keys: Key[], open: number[], segments: string[], free: number[], assignment: Assignment): void {
-  const named = assignment.flatMap((levels) => (levels ? (readDateText(textOf(segments[levels[0] ?? 0])) ?? []) : []));
+  const named = assignment.flatMap((levels) =>
+    levels ? (readDateText(segmentValue(segments[levels[0] ?? 0])) ?? []) : [],
+  );
   const run = dateRun(segments, free, named[0]?.fields.length ?? 0);
   const start = run[0]?.level;
   if (start === undefined) return;
-  const hinted = open.filter((index) => keys[index] && hintOf(keys[index]));
+  const hinted = open.filter((index) => keys[index] && dateHint(keys[index]));
   // Where every open key has a date level to itself, names that say little must not share them out otherwise.
   if (hinted.length > 0 && (hinted.length === open.length || run.length !== open.length || free.length > run.length)) {
     const rank = (index: number): number => {
-      const hint = keys[index] && hintOf(keys[index]);
-      return !hint || hint === 'date' ? -1 : rankOf(hint);
+      const hint = keys[index] && dateHint(keys[index]);
+      return !hint || hint === 'date' ? -1 : unitRank(hint);
     };
     const [coarsest = 0, ...finer] = hinted.sort((a, b) => rank(a) - rank(b));
     const finest = keys[finer.at(-1) ?? coarsest];
@@ -90,7 +92,7 @@ function assignText(
   const anchor = Math.min(...assignment.flatMap((levels) => levels ?? []));
   for (const index of open()) {
     const shape = VALUE_SHAPES.find(([name]) => name.test(keys[index]?.name ?? ''))?.[1];
-    const level = unused().find((level) => shape?.test(textOf(segments[level])));
+    const level = unused().find((level) => shape?.test(segmentValue(segments[level])));
     if (level !== undefined) assignment[index] = [level];
   }
   const firstPlaced = assignment.findIndex((levels) => levels?.includes(anchor));
@@ -118,7 +120,7 @@ function assignText(
 /** Whether a folder that only its position gives to a key can be that key's: `tmp` is no date, `os=mac` no region. */
 function couldHold(key: Key, segment: string): boolean {
   const { name, text } = splitSegment(segment);
-  if (hintOf(key)) return /^\d/.test(text);
+  if (dateHint(key)) return /^\d/.test(text);
   const [own = '', other = ''] = [key.name, name].map((each) => each?.toLowerCase().replace(/[^a-z\d]/g, ''));
   return own.includes(other) || other.includes(own) || /^partition_\d+$/.test(key.name);
 }
@@ -142,7 +144,7 @@ function assignLevels(keys: Key[], segments: string[], varies: Set<string>): Ass
   }
   // `dt=2024/03/05/`: the value runs on into bare folders.
   for (const [index, key] of keys.entries()) {
-    const [level] = open.includes(index) || hintOf(key) !== 'date' ? [] : (assignment[index] ?? []);
+    const [level] = open.includes(index) || dateHint(key) !== 'date' ? [] : (assignment[index] ?? []);
     if (level === undefined) continue;
     const spare = free.filter((at) => at > level && !segments[at]?.includes('=') && !assignment.flat().includes(at));
     const run = dateRun(segments, [level, ...spare], 0);
@@ -155,7 +157,7 @@ function assignLevels(keys: Key[], segments: string[], varies: Set<string>): Ass
 export const namesEveryKey = (keys: Key[], segments: string[]): boolean =>
   keys.every((key, index) =>
     segments.some(
-      (segment) => keyNamedBy(keys, segment) === index && !(hintOf(key) === 'date' && /=\d{4}$/.test(segment)),
+      (segment) => keyNamedBy(keys, segment) === index && !(dateHint(key) === 'date' && /=\d{4}$/.test(segment)),
     ),
   );
 
@@ -182,7 +184,7 @@ export function readFolderValues(keys: Key[], evidence: FolderEvidence): { sampl
   for (const segments of evidence.followed) {
     const assignment = assignLevels(keys, segments, varies);
     if (!assignment.every((levels) => levels !== undefined)) continue;
-    const values = assignment.map((levels) => levels.map((level) => textOf(segments[level])).join('/'));
+    const values = assignment.map((levels) => levels.map((level) => segmentValue(segments[level])).join('/'));
     const folder = `${segments.slice(0, Math.max(...assignment.flat()) + 1).join('/')}/`;
     samples.set(folder, { values, folder });
     for (const [index, value] of values.entries()) columns[index]?.add(value);

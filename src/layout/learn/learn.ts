@@ -2,7 +2,7 @@ import { byFrequency, spread } from '../../collections.ts';
 import type { DatePattern } from '../date-pattern.ts';
 import { type Key, keyNamedBy } from '../hive.ts';
 import { buildLayout, type Layout } from '../layout.ts';
-import { identityOf, readFolder, readPath, readValues, segmentsOf } from '../place.ts';
+import { identityKey, readFolder, readPath, readValues, splitFolder } from '../partition-id.ts';
 import { printTemplate } from '../template.ts';
 import { alignSample } from './align.ts';
 import { assumedSample } from './assumed.ts';
@@ -49,9 +49,9 @@ interface Candidate {
 }
 
 /** The layouts that the samples follow, the commonest first, each with its samples. */
-function layoutsOf(keys: Key[], patterns: (DatePattern | undefined)[], samples: Sample[]): Candidate[] {
+function findLayouts(keys: Key[], patterns: (DatePattern | undefined)[], samples: Sample[]): Candidate[] {
   const aligned = spread(samples, SAMPLES_ALIGNED).flatMap((sample) => {
-    const parts = segmentsOf(sample.folder ?? '').includes('') ? undefined : alignSample(keys, patterns, sample);
+    const parts = splitFolder(sample.folder ?? '').includes('') ? undefined : alignSample(keys, patterns, sample);
     return parts ? [{ sample, parts }] : [];
   });
   return byFrequency(aligned, ({ parts }) => printTemplate({ keys, parts }).toLowerCase()).map((group) => ({
@@ -100,7 +100,9 @@ function fromFolders(evidence: Evidence, known: (DatePattern | undefined)[] | un
   );
   const { samples, columns } = readFolderValues(keys, { ...folders, followed: named.length > 0 ? named : followed });
   const patterns = findDateKeys(keys, columns);
-  const candidates = layoutsOf(keys, patterns, samples).sort((a, b) => a.layout.levels.length - b.layout.levels.length);
+  const candidates = findLayouts(keys, patterns, samples).sort(
+    (a, b) => a.layout.levels.length - b.layout.levels.length,
+  );
   const [best, rival] = candidates;
   if (
     best &&
@@ -139,13 +141,13 @@ function chooseLayout(evidence: Evidence): Layout {
   const { keys, partitions, projected, folders } = evidence;
   const known = partitions.length > 0 ? findDateKeys(keys, distinctValues(keys, partitions)) : undefined;
   const inside = partitions.filter(({ folder }) => folder);
-  const usual = known && prevailing(layoutsOf(keys, known, inside));
+  const usual = known && prevailing(findLayouts(keys, known, inside));
   const explainsFolders = (layout: Layout): boolean =>
     folders.followed.length === 0 ||
     folders.followed.some((path) => readPath(layout, path.slice(0, layout.levels.length)));
   if (usual && (usual.samples.length > 2 || explainsFolders(usual.layout))) return usual.layout;
   const [projection] = projected
-    ? layoutsOf(keys, findDateKeys(keys, distinctValues(keys, [projected])), [projected])
+    ? findLayouts(keys, findDateKeys(keys, distinctValues(keys, [projected])), [projected])
     : [];
   if (projection && explainsFolders(projection.layout)) return projection.layout;
   const listed = fromFolders(evidence, known) ?? usual?.layout ?? projection?.layout;
@@ -156,7 +158,7 @@ function chooseLayout(evidence: Evidence): Layout {
     ...partitions.flatMap(({ folder }) => folder ?? []),
   ];
   const unexplained = seen.filter((folder) => {
-    const segments = segmentsOf(folder);
+    const segments = splitFolder(folder);
     return !readFolder(assumed, folder) && !readPath(assumed, segments.slice(0, assumed.levels.length));
   });
   if (unexplained.length === 0) return assumed;
@@ -169,7 +171,7 @@ function checkAgainst(partitions: Sample[], layout: Layout): void {
   const inside = partitions.filter(({ folder }) => folder);
   const misread = inside.filter(({ values, folder = '' }) => {
     const [registered, read] = [readValues(layout, values), readFolder(layout, folder)];
-    return !registered || !read || identityOf(layout, registered) !== identityOf(layout, read);
+    return !registered || !read || identityKey(layout, registered) !== identityKey(layout, read);
   });
   if (misread.length < 3 || misread.length * 2 <= inside.length) return;
   const seen = misread.map(({ values, folder }) => `[${values.join(', ')}] at ${folder}`);
@@ -179,7 +181,7 @@ function checkAgainst(partitions: Sample[], layout: Layout): void {
 /** Learns a table's layout from its partitions, else its projection, else its folders, else its keys' names. */
 export function learnLayout(evidence: Evidence): Learnt {
   const { partitions, projected, folders } = evidence;
-  const paths = [...folders.followed, ...folders.passed, ...(projected?.folder ? [segmentsOf(projected.folder)] : [])];
+  const paths = [...folders.followed, ...folders.passed, ...(projected?.folder ? [splitFolder(projected.folder)] : [])];
   const learnt = settlePadding(chooseLayout(evidence), partitions, paths);
   checkAgainst(spread(partitions, SAMPLES_ALIGNED), learnt.layout);
   return learnt;

@@ -1,14 +1,14 @@
 import { type DateField, fieldsIn, withPadding } from '../date-pattern.ts';
 import { buildLayout, type Layout } from '../layout.ts';
+import { type PartitionId, ROOT, readLevel, readValues, splitFolder } from '../partition-id.ts';
 import { type Period, periodOfFields, startOf, type Unit } from '../period.ts';
-import { type Place, ROOT, readLevel, readValues, segmentsOf } from '../place.ts';
 import type { Sample } from './folder-values.ts';
 
 /** For each unit, whether the newest evidence pads it. Only a number below ten can show that. */
 class Padding {
   readonly #newest = new Map<Unit, { period: Period; padded: boolean }>();
 
-  observe(unit: Unit, digits: string | undefined, { date }: Place): void {
+  observe(unit: Unit, digits: string | undefined, { date }: PartitionId): void {
     if (unit === 'year' || digits === undefined || Number(digits) >= 10) return;
     const [period, padded] = [startOf(periodOfFields(date), unit), digits.length > 1];
     const newest = this.#newest.get(unit);
@@ -30,14 +30,14 @@ function folderPadding(layout: Layout, paths: string[][]): Padding {
   const padding = new Padding();
   for (const segments of paths) {
     const seen: [Unit, string | undefined][] = [];
-    let place: Place | undefined = ROOT;
+    let id: PartitionId | undefined = ROOT;
     for (const [depth, level] of layout.levels.slice(0, segments.length).entries()) {
       const name = segments[depth] ?? '';
-      place &&= readLevel(layout, depth, name, place);
+      id &&= readLevel(layout, depth, name, id);
       const match = level.matcher.exec(name);
       for (const [at, { field }] of level.captures.entries()) if (field) seen.push([field.unit, match?.[at + 1]]);
     }
-    if (place) for (const [unit, digits] of seen) padding.observe(unit, digits, place);
+    if (id) for (const [unit, digits] of seen) padding.observe(unit, digits, id);
   }
   return padding;
 }
@@ -45,11 +45,11 @@ function folderPadding(layout: Layout, paths: string[][]): Padding {
 function valuePadding(layout: Layout, partitions: Sample[]): Padding {
   const padding = new Padding();
   for (const { values } of partitions) {
-    const place = readValues(layout, values);
-    for (const [index, { date }] of place ? layout.keys.entries() : []) {
+    const id = readValues(layout, values);
+    for (const [index, { date }] of id ? layout.keys.entries() : []) {
       const match = date?.valueMatcher.exec(values[index] ?? '');
       for (const [at, { unit }] of fieldsIn(date?.value ?? []).entries())
-        padding.observe(unit, match?.[at + 1], place ?? ROOT);
+        padding.observe(unit, match?.[at + 1], id ?? ROOT);
     }
   }
   return padding;
@@ -66,7 +66,7 @@ export function settlePadding(
 ): { layout: Layout; unsettled: boolean } {
   const registered = folderPadding(
     layout,
-    partitions.flatMap(({ folder }) => (folder ? [segmentsOf(folder)] : [])),
+    partitions.flatMap(({ folder }) => (folder ? [splitFolder(folder)] : [])),
   );
   const listed = folderPadding(layout, folders);
   const values = valuePadding(layout, partitions);

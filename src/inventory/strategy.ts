@@ -1,8 +1,8 @@
 import { compareKeys, endOfPage, type ListPage, type ListRequest, pastFolder } from '../aws/s3.ts';
-import { fieldsOf } from '../layout/period.ts';
-import { segmentsOf, sortablePrefix } from '../layout/place.ts';
-import { earlier, guessCut, isWithin, type KeyRange, MOST_CHILDREN_PER_PAGE_TO_LIST } from './key-range.ts';
-import type { Located, Terrain } from './locate.ts';
+import { sortablePrefix, splitFolder } from '../layout/partition-id.ts';
+import { dateFields } from '../layout/period.ts';
+import { earlier, guessCut, isWithin, type KeyRange, MAX_CHILDREN_PER_PAGE_TO_LIST } from './key-range.ts';
+import type { Located, ScanScope } from './locate.ts';
 
 // A flat listing costs a call per 1,000 objects and a walk a call per inner folder. Neither always wins, so each
 // page decides how its own remainder is listed.
@@ -31,22 +31,22 @@ export interface Task extends KeyRange {
 export const flatTask = (range: KeyRange): Task => ({ ...range, under: '', delimited: false, saved: 0 });
 
 /** Lists one level. Where a level's names hold whole dates, it lists only those that can lie in the range. */
-export function walkTask({ layout, range }: Terrain, task: Omit<Task, 'delimited'>): Task {
-  const level = layout.levels[segmentsOf(task.under).length];
+export function walkTask({ layout, range }: ScanScope, task: Omit<Task, 'delimited'>): Task {
+  const level = layout.levels[splitFolder(task.under).length];
   const walk = { ...task, delimited: true, children: undefined };
   if (!level || level.captures.length < 2) return walk;
   // No spelling of a date sorts before the padded one.
-  const first = range.from === undefined ? undefined : sortablePrefix(level, fieldsOf(range.from), true);
-  const last = range.until === undefined ? undefined : sortablePrefix(level, fieldsOf(range.until - 1), false);
+  const first = range.from === undefined ? undefined : sortablePrefix(level, dateFields(range.from), true);
+  const last = range.until === undefined ? undefined : sortablePrefix(level, dateFields(range.until - 1), false);
   if (first && compareKeys(task.under + first, walk.after) > 0) walk.after = task.under + first;
   if (last) walk.until = earlier(walk.until, `${task.under}${last}\u{10FFFD}`);
   return walk;
 }
 
-export const requestOf = ({ under, after, delimited }: Task): ListRequest => ({ under, after, delimited });
+export const toListRequest = ({ under, after, delimited }: Task): ListRequest => ({ under, after, delimited });
 
 /** Tasks for the sub-folders of one folder. `entries` are all of them in order, those passed over too. */
-function descend(terrain: Terrain, parent: Task, entries: Located[]): Task[] {
+function descend(scope: ScanScope, parent: Task, entries: Located[]): Task[] {
   const { saved, trust = 0 } = parent;
   const inner = entries.filter(({ kind }) => kind === 'inner');
   const share = Math.floor(Math.max(0, trust - inner.length) / inner.length);
@@ -60,18 +60,18 @@ function descend(terrain: Terrain, parent: Task, entries: Located[]): Task[] {
     if (first && last && first !== last) {
       const until = earlier(parent.until, pastFolder(last.folder));
       tasks.push({ under: parent.under, after, until, delimited: false, saved, children: run });
-    } else if (first?.depth === terrain.layout.levels.length - 1) tasks.push(walkTask(terrain, below(first)));
+    } else if (first?.depth === scope.layout.levels.length - 1) tasks.push(walkTask(scope, below(first)));
     else if (first) tasks.push({ ...below(first), delimited: false });
     run = [];
   };
   for (const entry of entries) {
-    const free = terrain.listing.isKept({ under: entry.folder, delimited: true });
+    const free = scope.listing.isKept({ under: entry.folder, delimited: true });
     const walked = entry.kind === 'inner' && (free || (prune && !entry.covered) || trusted++ < trust);
     if (entry.kind === 'inner' && !walked) run.push(entry);
     else {
       endRun();
       after = pastFolder(entry.folder);
-      if (walked) tasks.push(walkTask(terrain, { ...below(entry), trust: share }));
+      if (walked) tasks.push(walkTask(scope, { ...below(entry), trust: share }));
     }
   }
   endRun();
@@ -90,9 +90,9 @@ function halved(task: Task, first: string, spare: number): Task[] {
 }
 
 /** How to go on from one page of a level. `spare` is how many calls may be spent on listing side by side. */
-export function afterWalk(terrain: Terrain, task: Task, page: ListPage, entries: Located[], spare: number): Task[] {
+export function afterWalk(scope: ScanScope, task: Task, page: ListPage, entries: Located[], spare: number): Task[] {
   const after = endOfPage(page);
-  const below = descend(terrain, task, entries);
+  const below = descend(scope, task, entries);
   if (!page.truncated || !isWithin(after, task.until)) return below;
   return [...below, ...halved({ ...task, after }, page.folders[0] ?? after, spare - below.length)];
 }
@@ -110,7 +110,7 @@ export interface FlatPage {
 
 /** The folders below `under` that `after` lies inside, outermost first. */
 function openFolders(under: string, after: string): string[] {
-  const segments = segmentsOf(after.slice(under.length));
+  const segments = splitFolder(after.slice(under.length));
   return segments.map((_, at) => `${under}${segments.slice(0, at + 1).join('/')}/`);
 }
 
@@ -122,7 +122,7 @@ function pagesSaved({ partitionSizes }: FlatPage): number {
 }
 
 /** After a page full of one folder's files. The more such pages in a row, the further it walks on their word. */
-function walkTheRest(terrain: Terrain, task: Task, page: FlatPage): Task[] {
+function walkTheRest(scope: ScanScope, task: Task, page: FlatPage): Task[] {
   const saved = task.saved + pagesSaved(page);
   const trust = saved < SAVED_TO_TRUST ? 0 : Math.floor(saved * TRUST_PER_PAGE_SAVED);
   const folders = [task.under, ...openFolders(task.under, page.after)];
@@ -141,8 +141,8 @@ function walkTheRest(terrain: Terrain, task: Task, page: FlatPage): Task[] {
       return at === 0 && isWithin(after, task.until) ? [{ ...task, after, saved }] : [];
     }
     if (!isWithin(rest.after, task.until)) return [];
-    if (at > 0 || !task.children) return [walkTask(terrain, rest)];
-    return descend(terrain, { ...rest, delimited: true }, childrenAfter(task, rest.after));
+    if (at > 0 || !task.children) return [walkTask(scope, rest)];
+    return descend(scope, { ...rest, delimited: true }, childrenAfter(task, rest.after));
   });
 }
 
@@ -150,11 +150,11 @@ const childrenAfter = ({ children = [] }: Task, after: string): Located[] =>
   children.filter(({ folder }) => compareKeys(folder, after) > 0);
 
 /** How to go on from a full flat page. `spare` is how many calls may be spent on listing side by side. */
-export function afterFlat(terrain: Terrain, task: Task, page: FlatPage, spare: number): Task[] {
+export function afterFlat(scope: ScanScope, task: Task, page: FlatPage, spare: number): Task[] {
   const { first, after, entered } = page;
   // A page of large partitions may straddle two folders.
   const dense = Math.max(0, ...entered) <= (pagesSaved(page) >= SAVED_TO_OPEN_LEVELS ? 2 : 1);
-  if (dense) return walkTheRest(terrain, task, page);
+  if (dense) return walkTheRest(scope, task, page);
   const rest = { ...task, after, saved: 0 };
   const [current] = openFolders(task.under, after);
   const restOfCurrent = current ? [{ ...rest, under: current, children: undefined }] : [];
@@ -173,11 +173,11 @@ export function afterFlat(terrain: Terrain, task: Task, page: FlatPage, spare: n
       return { ...rest, after: piece === 0 ? after : bound(start), until, children: children.slice(start, end) };
     });
   }
-  const childrenPerPage = entered[segmentsOf(task.under).length + 1] ?? 0;
-  if (childrenPerPage > MOST_CHILDREN_PER_PAGE_TO_LIST) return halved(rest, first, spare);
+  const childrenPerPage = entered[splitFolder(task.under).length + 1] ?? 0;
+  if (childrenPerPage > MAX_CHILDREN_PER_PAGE_TO_LIST) return halved(rest, first, spare);
   if (spare < 2 || !current) return [rest];
   const siblings = isWithin(pastFolder(current), task.until)
-    ? [walkTask(terrain, { ...rest, after: pastFolder(current) })]
+    ? [walkTask(scope, { ...rest, after: pastFolder(current) })]
     : [];
   return [...restOfCurrent, ...siblings];
 }

@@ -1,6 +1,6 @@
 import type { Layout } from '../layout/layout.ts';
+import { type PartitionId, ROOT, readLevel } from '../layout/partition-id.ts';
 import { type PeriodRange, periodOfFields, step, UNITS } from '../layout/period.ts';
-import { type Place, ROOT, readLevel } from '../layout/place.ts';
 import type { Listing } from './listing.ts';
 
 /**
@@ -16,13 +16,13 @@ export interface Located {
   covered: boolean;
 }
 
-export interface Terrain {
+export interface ScanScope {
   layout: Layout;
   listing: Listing;
   range: PeriodRange;
 }
 
-function overlap({ date }: Place, { from = -Infinity, until = Infinity }: PeriodRange): 'none' | 'part' | 'all' {
+function overlap({ date }: PartitionId, { from = -Infinity, until = Infinity }: PeriodRange): 'none' | 'part' | 'all' {
   if (from === -Infinity && until === Infinity) return 'all';
   const known = UNITS.findIndex((_, rank) => date[rank] === undefined);
   const unit = UNITS[(known < 0 ? UNITS.length : known) - 1];
@@ -32,8 +32,8 @@ function overlap({ date }: Place, { from = -Infinity, until = Infinity }: Period
   return end <= from || start >= until ? 'none' : start >= from && end <= until ? 'all' : 'part';
 }
 
-export function locate({ layout, listing, range }: Terrain, path: string): Located {
-  let [place, start, covered] = [ROOT as Place | undefined, 0, false];
+export function locate({ layout, listing, range }: ScanScope, path: string): Located {
+  let [id, start, covered] = [ROOT as PartitionId | undefined, 0, false];
   for (let depth = 0; ; depth++) {
     const end = path.indexOf('/', start);
     if (end < 0)
@@ -41,9 +41,9 @@ export function locate({ layout, listing, range }: Terrain, path: string): Locat
     const [name, folder] = [path.slice(start, end), path.slice(0, end + 1)];
     const found = (kind: Located['kind']): Located => ({ kind, folder, depth: depth + 1, covered });
     if (listing.passesOver(folder, name)) return found('passed over');
-    place = place && readLevel(layout, depth, name, place);
-    if (!place) return found('stray');
-    const share = covered ? 'all' : overlap(place, range);
+    id = id && readLevel(layout, depth, name, id);
+    if (!id) return found('stray');
+    const share = covered ? 'all' : overlap(id, range);
     if (share === 'none') return found('passed over');
     covered = share === 'all';
     if (depth === layout.levels.length - 1) return found('partition');

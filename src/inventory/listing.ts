@@ -1,7 +1,7 @@
 import type { Aws } from '../aws/aws.ts';
 import { type ListPage, type ListRequest, listPage, listPages } from '../aws/s3.ts';
 import { isHiddenName, keyNamedBy } from '../layout/hive.ts';
-import { type Location, locationOf, type Table } from '../tables/table.ts';
+import { type Location, type Table, tableLocation } from '../tables/table.ts';
 import { matchesGlob } from '../text.ts';
 
 const requestKey = ({ under = '', after = '', delimited = false }: ListRequest): string =>
@@ -17,7 +17,7 @@ export class Listing {
   readonly #subfolders = new Map<string, Promise<Set<string>>>();
 
   constructor(aws: Aws, table: Table) {
-    this.location = locationOf(table);
+    this.location = tableLocation(table);
     this.#aws = aws;
     this.#table = table;
     this.#ignored = table.settings.ignore.map((pattern) => pattern.replace(/^\/|\/\**$/g, ''));

@@ -1,6 +1,6 @@
 import { compareKeys, pastFolder } from '../aws/s3.ts';
 
-const MOST_RANGES = 16;
+const MAX_RANGES = 16;
 
 /** The keys after `after`, up to and including `until`. */
 export interface KeyRange {
@@ -24,7 +24,7 @@ function sharedLength(a: string, b: string): number {
 }
 
 /** A few ranges that cover all of these. The narrowest gaps are closed first, as relisting them costs least. */
-export function coarsen(ranges: KeyRange[], most = MOST_RANGES): KeyRange[] {
+export function coarsen(ranges: KeyRange[], most = MAX_RANGES): KeyRange[] {
   const sorted = ranges
     .map((range) => ({ range, bytes: Buffer.from(range.after) }))
     .sort((a, b) => Buffer.compare(a.bytes, b.bytes));
@@ -51,7 +51,7 @@ export function coarsen(ranges: KeyRange[], most = MOST_RANGES): KeyRange[] {
 }
 
 /** Where a flat page spans more sibling folders than this, listing them to find a cut costs about as much again. */
-export const MOST_CHILDREN_PER_PAGE_TO_LIST = 250;
+export const MAX_CHILDREN_PER_PAGE_TO_LIST = 250;
 const ALPHABETS = ['0123456789', 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz'];
 
 /**

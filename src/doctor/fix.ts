@@ -2,17 +2,17 @@ import type { TableInput } from '@aws-sdk/client-glue';
 import { AwsError } from '../aws/failure.ts';
 import { editTable } from '../aws/glue-table-update.ts';
 import { getTable } from '../aws/glue-tables.ts';
-import { messageOf } from '../errors.ts';
-import { valuesOf } from '../layout/place.ts';
+import { errorMessage } from '../errors.ts';
+import { formatValues } from '../layout/partition-id.ts';
 import { PartitionWriter } from '../partitions/writer.ts';
 import type { Context } from '../run/context.ts';
 import type { Finding } from '../run/finding.ts';
-import { noteOf } from '../run/note.ts';
+import { describeTally } from '../run/note.ts';
 import type { TableReport } from '../run/report.ts';
 import { checkDeadline, Interrupted } from '../run/restart.ts';
-import { type Field, fieldsOf } from '../tables/format.ts';
-import { locationOf, redefined, type Table } from '../tables/table.ts';
-import { diagnose, type Mends } from './diagnose.ts';
+import { type Field, normalColumns } from '../tables/format.ts';
+import { redefined, type Table, tableLocation } from '../tables/table.ts';
+import { diagnose, type Fixes } from './diagnose.ts';
 import { objectionToAppending } from './file-columns.ts';
 import type { Diagnosis } from './finding.ts';
 import { refreshColumns } from './refresh.ts';
@@ -53,7 +53,7 @@ interface Treatment {
 function appending(table: Table, fields: Field[]): Pick<TableInput, 'StorageDescriptor'> | undefined {
   const { StorageDescriptor: descriptor, PartitionKeys = [] } = table.definition;
   const { Columns = [] } = descriptor ?? {};
-  const taken = new Set(fieldsOf([...Columns, ...PartitionKeys]).map(({ name }) => name));
+  const taken = new Set(normalColumns([...Columns, ...PartitionKeys]).map(({ name }) => name));
   const added = fields.filter(({ name }) => !taken.has(name)).map(({ name, type }) => ({ Name: name, Type: type }));
   if (added.length === 0) return undefined;
   const objection = objectionToAppending(table);
@@ -63,7 +63,7 @@ function appending(table: Table, fields: Field[]): Pick<TableInput, 'StorageDesc
 
 /** The table as it is once it has the columns, and whether it took a write. */
 async function appendColumns({ aws }: Context, table: Table, columns: Field[]): Promise<[Table, boolean]> {
-  const anchorOf = (each: Table): string => JSON.stringify([locationOf(each).url, each.keys]);
+  const anchorOf = (each: Table): string => JSON.stringify([tableLocation(each).url, each.keys]);
   const current = { ...table, definition: await getTable(aws, table) };
   const { written, definition } = await editTable(aws, current, (now) => {
     const latest = redefined(table, now);
@@ -75,33 +75,37 @@ async function appendColumns({ aws }: Context, table: Table, columns: Field[]): 
 }
 
 /** Columns go first, so that new partitions are born with them. If they are refused, the rest goes on. */
-async function applyMends(context: Context, examined: Table, mends: Mends, dryRun: boolean): Promise<Treatment> {
+async function applyFixes(context: Context, examined: Table, fixes: Fixes, dryRun: boolean): Promise<Treatment> {
   let [table, appended, failure] = [examined, dryRun, undefined as string | undefined];
-  if (dryRun) table = redefined(table, { ...table.definition, ...appending(table, mends.columns) });
+  if (dryRun) table = redefined(table, { ...table.definition, ...appending(table, fixes.columns) });
   else {
     checkDeadline(context);
     try {
-      [table, appended] = await appendColumns(context, table, mends.columns);
+      [table, appended] = await appendColumns(context, table, fixes.columns);
     } catch (error) {
       if (!(error instanceof AwsError && error.denied)) throw error;
       failure = error.message;
     }
   }
   const writer = new PartitionWriter(context, table, dryRun);
-  if (mends.folders) {
-    const { layout, missing } = mends.folders;
-    for (const { place, folder } of missing) await writer.add(valuesOf(layout, place), folder);
+  if (fixes.folders) {
+    const { layout, missing } = fixes.folders;
+    for (const { place, folder } of missing) await writer.add(formatValues(layout, place), folder);
     await writer.finish();
   }
-  const refresh = await refreshColumns(context, table, mends.partitions, dryRun);
+  const refresh = await refreshColumns(context, table, fixes.partitions, dryRun);
   return {
     changes: {
       created: dryRun ? writer.planned.count : writer.created,
-      appended: appended ? mends.columns.length : 0,
+      appended: appended ? fixes.columns.length : 0,
       refreshed: dryRun ? refresh.planned : refresh.applied,
     },
     table,
-    notes: noteOf(refresh.refused, 'partition', "not to be refreshed, as the table's columns may not fit the files"),
+    notes: describeTally(
+      refresh.refused,
+      'partition',
+      "not to be refreshed, as the table's columns may not fit the files",
+    ),
     partial: refresh.refused.count > 0,
     failure: failure ?? writer.failure ?? refresh.failure,
     finished: refresh.finished && (writer.broken || writer.unsent.length === 0),
@@ -125,11 +129,11 @@ export async function doctorTable(
   table: Table,
   { fix, yes }: { fix?: boolean; yes?: boolean },
 ): Promise<{ report: DoctorReport; finished: boolean }> {
-  const { mends, ...before } = await diagnose(context, table);
-  const mendable = mends.columns.length + mends.partitions.length + (mends.folders?.missing.length ?? 0) > 0;
+  const { fixes, ...before } = await diagnose(context, table);
+  const mendable = fixes.columns.length + fixes.partitions.length + (fixes.folders?.missing.length ?? 0) > 0;
   if (!fix || !mendable) return { report: reportOf(table, before), finished: true };
 
-  const treatment = await applyMends(context, table, mends, !yes);
+  const treatment = await applyFixes(context, table, fixes, !yes);
   const { changes, partial } = treatment;
   let { failure, finished } = treatment;
   const changed = Object.values(changes).some((count) => count > 0);
@@ -148,7 +152,7 @@ export async function doctorTable(
       after = await diagnose(context, treatment.table);
     } catch (error) {
       if (error instanceof Interrupted) [after, finished] = [{ findings: [], notes: [] }, false];
-      else failure ??= `The mends could not be checked: ${messageOf(error)}`;
+      else failure ??= `The mends could not be checked: ${errorMessage(error)}`;
     }
   }
   const notes = [...after.notes, ...treatment.notes];

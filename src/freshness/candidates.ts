@@ -1,15 +1,15 @@
 import { readDateText } from '../layout/date-text.ts';
 import type { Layout } from '../layout/layout.ts';
-import { instantOf, periodOfFields, step, UNITS } from '../layout/period.ts';
-import { periodOf, readValues } from '../layout/place.ts';
+import { partitionPeriod, readValues } from '../layout/partition-id.ts';
+import { periodOfFields, step, toInstant, UNITS } from '../layout/period.ts';
 import type { Check } from './check.ts';
 import type { Column } from './column.ts';
-import type { Filled } from './inventory.ts';
-import { ALLOWANCE, millisecondsOf, type Reading } from './reading.ts';
+import type { NonEmptyPartition } from './inventory.ts';
+import { ALLOWANCE, type Reading, toMilliseconds } from './reading.ts';
 
-const MOST_LATE_PARTITIONS = 4;
+const MAX_LATE_PARTITIONS = 4;
 
-export interface Candidate extends Filled {
+export interface Candidate extends NonEmptyPartition {
   /** The instant at which its period starts, if it has one. */
   start?: number;
   /** No value in it is later than this. */
@@ -17,15 +17,20 @@ export interface Candidate extends Filled {
 }
 
 /** Gives each partition the latest value that it can hold, and puts the highest first. */
-export function candidatesOf(check: Check, column: Column, layout: Layout | undefined, filled: Filled[]): Candidate[] {
+export function rankCandidates(
+  check: Check,
+  column: Column,
+  layout: Layout | undefined,
+  filled: NonEmptyPartition[],
+): Candidate[] {
   const instants = new Map<number, number>();
   const instant = (period: number): number => {
-    if (!instants.has(period)) instants.set(period, instantOf(period, check.table.settings.timezone).getTime());
+    if (!instants.has(period)) instants.set(period, toInstant(period, check.table.settings.timezone).getTime());
     return instants.get(period) ?? period;
   };
   const candidates = filled.map((partition): Candidate => {
     const place = layout && readValues(layout, partition.values);
-    const period = layout && place && periodOf(layout, place);
+    const period = layout && place && partitionPeriod(layout, place);
     const start = period === undefined ? undefined : instant(period);
     if (column.key >= 0) {
       // A key's value has nothing to do with the time of any file.
@@ -46,12 +51,12 @@ const highest = (numbers: number[]): number => numbers.reduce((a, b) => Math.max
 export function firstBatch({ horizon }: Check, candidates: Candidate[]): Candidate[] {
   const newest = highest(candidates.map(({ start = Infinity }) => (start <= horizon ? start : -Infinity)));
   const head = candidates.filter(({ start }) => start === newest);
-  if (head.length === 0) return candidates.slice(0, MOST_LATE_PARTITIONS);
+  if (head.length === 0) return candidates.slice(0, MAX_LATE_PARTITIONS);
   const late = candidates.filter(({ start, modified }) => start !== newest && modified >= newest);
-  if (late.length <= MOST_LATE_PARTITIONS) return [...head, ...late];
+  if (late.length <= MAX_LATE_PARTITIONS) return [...head, ...late];
   // Many at once were copied or compacted, which says nothing about their values.
   const written = highest(head.map(({ modified }) => modified));
-  return [...head, ...late.filter(({ modified }) => modified > written).slice(0, MOST_LATE_PARTITIONS)];
+  return [...head, ...late.filter(({ modified }) => modified > written).slice(0, MAX_LATE_PARTITIONS)];
 }
 
 /**
@@ -61,7 +66,7 @@ export function firstBatch({ horizon }: Check, candidates: Candidate[]): Candida
 export function runsAhead({ horizon }: Check, reading: Reading, batch: Candidate[], all: Candidate[]): boolean {
   const written = highest(batch.map(({ modified }) => modified));
   const oldest = -highest(all.map(({ modified }) => -modified));
-  const nearest = [reading.newest, reading.nearestFuture].flatMap((value) => (value ? millisecondsOf(value) : []));
+  const nearest = [reading.newest, reading.nearestFuture].flatMap((value) => (value ? toMilliseconds(value) : []));
   return [...nearest, ...reading.ahead].some((instant) => {
     const lead = instant - written;
     return lead > ALLOWANCE && oldest + lead <= horizon;

@@ -1,13 +1,13 @@
 import { compareKeys, type ListPage, pastFolder, type S3File } from '../aws/s3.ts';
 import { isDataFile } from '../layout/hive.ts';
-import { segmentsOf } from '../layout/place.ts';
+import { splitFolder } from '../layout/partition-id.ts';
 import { coarsen, earlier, isWithin, type KeyRange, rangeOfFolder } from './key-range.ts';
-import { type Located, locate, type Terrain } from './locate.ts';
-import { afterFlat, afterWalk, ENTRIES_PER_PAGE, flatTask, requestOf, type Task, walkTask } from './strategy.ts';
+import { type Located, locate, type ScanScope } from './locate.ts';
+import { afterFlat, afterWalk, ENTRIES_PER_PAGE, flatTask, type Task, toListRequest, walkTask } from './strategy.ts';
 
-const LISTINGS_AT_ONCE = 48;
+const LIST_CONCURRENCY = 48;
 const FOLDERS_PER_CHUNK = 1000;
-const MOST_STRAYS_KEPT = 10_000;
+const MAX_STRAYS_KEPT = 10_000;
 
 function rangeOfTask({ under, after, until }: Task): KeyRange {
   const whole = rangeOfFolder(under);
@@ -26,7 +26,7 @@ export class Scan {
   readonly strays = new Set<string>();
   /** How many found folders may wait for the reader before listing pauses. */
   readAhead = 5000;
-  readonly #terrain: Terrain;
+  readonly #scope: ScanScope;
   readonly #start: string;
   /** Lowest last, since the lowest goes first: that keeps what remains in few ranges. */
   readonly #waiting: Task[] = [];
@@ -38,18 +38,18 @@ export class Scan {
   #failure?: { error: unknown };
   #wake?: () => void;
 
-  constructor(terrain: Terrain, remaining?: KeyRange[]) {
-    this.#terrain = terrain;
+  constructor(scope: ScanScope, remaining?: KeyRange[]) {
+    this.#scope = scope;
     this.#start = remaining?.[0]?.after ?? '';
-    const { from, until } = terrain.range;
+    const { from, until } = scope.range;
     const whole = from === undefined && until === undefined;
-    const root = whole ? flatTask({ after: '' }) : walkTask(terrain, { under: '', after: '', saved: 0 });
+    const root = whole ? flatTask({ after: '' }) : walkTask(scope, { under: '', after: '', saved: 0 });
     this.#schedule(remaining?.map(flatTask) ?? [root]);
   }
 
   /** Starts listing before anyone reads. */
   start(): void {
-    while (!this.#halted && this.#running.size < LISTINGS_AT_ONCE && this.#found.length < this.readAhead) {
+    while (!this.#halted && this.#running.size < LIST_CONCURRENCY && this.#found.length < this.readAhead) {
       const task = this.#waiting.pop();
       if (!task) return;
       this.#running.add(task);
@@ -99,7 +99,7 @@ export class Scan {
 
   async #run(task: Task): Promise<void> {
     try {
-      const page = await this.#terrain.listing.page(requestOf(task));
+      const page = await this.#scope.listing.page(toListRequest(task));
       if (this.#halted) return;
       this.#schedule(task.delimited ? this.#readWalk(task, page) : this.#readFlat(task, page));
       this.#running.delete(task);
@@ -127,41 +127,41 @@ export class Scan {
 
   #recordFile(file: S3File): void {
     const name = file.key.slice(file.key.lastIndexOf('/') + 1);
-    if (isDataFile({ ...file, key: name }) && !this.#terrain.listing.passesOver(file.key, name))
+    if (isDataFile({ ...file, key: name }) && !this.#scope.listing.passesOver(file.key, name))
       this.#recordStray(file.key);
   }
 
   #recordStray(path: string): void {
-    if (this.strays.size < MOST_STRAYS_KEPT) this.strays.add(detached(path));
+    if (this.strays.size < MAX_STRAYS_KEPT) this.strays.add(detached(path));
   }
 
   #readWalk(task: Task, page: ListPage): Task[] {
     const folders = page.folders.filter((folder) => isWithin(folder, task.until));
-    const entries = folders.map((folder) => locate(this.#terrain, folder));
+    const entries = folders.map((folder) => locate(this.#scope, folder));
     for (const entry of entries) this.#record(entry);
     for (const file of page.files) if (isWithin(file.key, task.until)) this.#recordFile(file);
     if (page.truncated) this.#entries += entries.length;
-    return afterWalk(this.#terrain, task, page, entries, this.#spare);
+    return afterWalk(this.#scope, task, page, entries, this.#spare);
   }
 
   #readFlat(task: Task, page: ListPage): Task[] {
     const overshot = !isWithin(page.files.at(-1)?.key ?? '', task.until);
     const files = overshot ? page.files.filter(({ key }) => isWithin(key, task.until)) : page.files;
     const entered: number[] = [];
-    let [decided, open, after] = [undefined as string | undefined, segmentsOf(task.after || task.under), ''];
+    let [decided, open, after] = [undefined as string | undefined, splitFolder(task.after || task.under), ''];
     const partitionSizes: number[] = [];
     let partitionStart: number | undefined;
     for (const [index, file] of files.entries()) {
       if (decided && file.key.startsWith(decided)) continue;
       if (partitionStart !== undefined) partitionSizes.push(index - partitionStart);
-      const located = locate(this.#terrain, file.key);
+      const located = locate(this.#scope, file.key);
       const above = located.kind === 'inner' || located.kind === 'file';
       if (located.kind === 'file') this.#recordFile(file);
       this.#record(located);
       partitionStart = located.kind === 'partition' ? index : undefined;
       decided = above ? undefined : located.folder;
       after = decided ? pastFolder(decided) : file.key;
-      const segments = segmentsOf(located.folder).slice(0, above ? undefined : -1);
+      const segments = splitFolder(located.folder).slice(0, above ? undefined : -1);
       const changed = segments.findIndex((name, at) => name !== open[at]);
       for (let at = changed; at >= 0 && at < segments.length; at++) entered[at + 1] = (entered[at + 1] ?? 0) + 1;
       open = segments;
@@ -174,7 +174,7 @@ export class Scan {
       entered: Array.from(entered, (count) => count ?? 0),
       partitionSizes,
     };
-    return afterFlat(this.#terrain, task, seen, this.#spare);
+    return afterFlat(this.#scope, task, seen, this.#spare);
   }
 
   /** Side-by-side listing may spend, at most, as many calls again as the pages so far would have cost anyway. */

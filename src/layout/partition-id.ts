@@ -2,21 +2,21 @@ import { type DatePattern, fieldsIn, formatDate, formatField, withPadding } from
 import { readDateText } from './date-text.ts';
 import { escapePath, fitsType, isIntegerType, keyNamedBy, NULL_VALUE, unescapePath } from './hive.ts';
 import type { Layout, LayoutKey, Level } from './layout.ts';
-import { type DateFields, fieldsOf, isPossibleDate, type Period, periodOfFields, rankOf } from './period.ts';
+import { type DateFields, dateFields, isPossibleDate, type Period, periodOfFields, unitRank } from './period.ts';
 
 /** One partition, or a folder on the way to one, apart from how its date is spelt. */
-export interface Place {
+export interface PartitionId {
   /** By key, as the folder spells them. A date key has a text only if it is null. */
   texts: (string | undefined)[];
   date: DateFields;
 }
 
-export const ROOT: Place = { texts: [], date: [] };
+export const ROOT: PartitionId = { texts: [], date: [] };
 
 const textValue = (key: LayoutKey, text: string): string => (key.escaped ? unescapePath(text) : text);
 
 /** `region=eu` where bare folders are expected is another layout, not a region of that name. */
-const isValueOf = ({ keys }: Layout, key: LayoutKey, text: string): boolean =>
+const isValidValue = ({ keys }: Layout, key: LayoutKey, text: string): boolean =>
   fitsType(textValue(key, text), key.type) && (key.escaped || keyNamedBy(keys, text) < 0);
 
 function setField(date: DateFields, rank: number, field: number): boolean {
@@ -24,7 +24,12 @@ function setField(date: DateFields, rank: number, field: number): boolean {
   return date[rank] === field;
 }
 
-function readNullDate(layout: Layout, { tokens, captures }: Level, name: string, parent: Place): Place | undefined {
+function readNullDate(
+  layout: Layout,
+  { tokens, captures }: Level,
+  name: string,
+  parent: PartitionId,
+): PartitionId | undefined {
   const index = captures[0]?.key ?? -1;
   const key = layout.keys[index];
   if (!key?.date || !fitsType(NULL_VALUE, key.type)) return undefined;
@@ -35,59 +40,56 @@ function readNullDate(layout: Layout, { tokens, captures }: Level, name: string,
 }
 
 /** The place of the folder `name` inside `parent`, which is `depth` levels down, if the layout explains it. */
-export function readLevel(layout: Layout, depth: number, name: string, parent: Place): Place | undefined {
+export function readLevel(layout: Layout, depth: number, name: string, parent: PartitionId): PartitionId | undefined {
   const level = layout.levels[depth];
   const match = level?.matcher.exec(name);
   if (!level || !match) return level && readNullDate(layout, level, name, parent);
-  const place = { texts: [...parent.texts], date: [...parent.date] };
+  const id = { texts: [...parent.texts], date: [...parent.date] };
   for (const [at, { key, field }] of level.captures.entries()) {
     const text = match[at + 1] ?? '';
     const layoutKey = layout.keys[key];
     if (field) {
-      if (!setField(place.date, rankOf(field.unit), Number(text))) return undefined;
-    } else if (layoutKey && isValueOf(layout, layoutKey, text)) place.texts[key] = text;
+      if (!setField(id.date, unitRank(field.unit), Number(text))) return undefined;
+    } else if (layoutKey && isValidValue(layout, layoutKey, text)) id.texts[key] = text;
     else return undefined;
   }
-  return isPossibleDate(place.date) ? place : undefined;
+  return isPossibleDate(id.date) ? id : undefined;
 }
 
 /** The levels of a folder, which is relative to the table's location and ends in a slash. */
-export const segmentsOf = (folder: string): string[] => folder.split('/').slice(0, -1);
+export const splitFolder = (folder: string): string[] => folder.split('/').slice(0, -1);
 
 /** The place of a partition's folder, or of any folder above one. */
-export function readPath(layout: Layout, segments: string[]): Place | undefined {
-  return segments.reduce<Place | undefined>(
-    (place, name, depth) => place && readLevel(layout, depth, name, place),
-    ROOT,
-  );
+export function readPath(layout: Layout, segments: string[]): PartitionId | undefined {
+  return segments.reduce<PartitionId | undefined>((id, name, depth) => id && readLevel(layout, depth, name, id), ROOT);
 }
 
 /** The partition that a folder stands for, in whichever padding it is written. */
-export function readFolder(layout: Layout, folder: string): Place | undefined {
-  const segments = segmentsOf(folder);
+export function readFolder(layout: Layout, folder: string): PartitionId | undefined {
+  const segments = splitFolder(folder);
   return segments.length === layout.levels.length ? readPath(layout, segments) : undefined;
 }
 
 /** The partition that catalog values stand for, in whichever padding they are written. */
-export function readValues(layout: Layout, values: string[]): Place | undefined {
-  const place: Place = { texts: [], date: [] };
+export function readValues(layout: Layout, values: string[]): PartitionId | undefined {
+  const id: PartitionId = { texts: [], date: [] };
   for (const [index, key] of layout.keys.entries()) {
     const value = values[index];
     if (value === undefined) return undefined;
     if (!key.date || value === NULL_VALUE) {
-      place.texts[index] = key.escaped ? escapePath(value) : value;
+      id.texts[index] = key.escaped ? escapePath(value) : value;
       continue;
     }
     const fields = fieldsIn(key.date.value);
     const numbers =
       key.date.valueMatcher.exec(value)?.slice(1).map(Number) ?? readDateText(unescapePath(value))?.fields;
     if (numbers?.length !== fields.length) return undefined;
-    if (!fields.every(({ unit }, at) => setField(place.date, rankOf(unit), numbers[at] ?? 0))) return undefined;
+    if (!fields.every(({ unit }, at) => setField(id.date, unitRank(unit), numbers[at] ?? 0))) return undefined;
   }
-  return isPossibleDate(place.date) ? place : undefined;
+  return isPossibleDate(id.date) ? id : undefined;
 }
 
-export function folderOf(layout: Layout, { texts, date }: Place): string {
+export function formatFolder(layout: Layout, { texts, date }: PartitionId): string {
   const pieces = layout.parts.map((part) =>
     typeof part === 'string' ? part : (texts[part.key] ?? formatDate(part.date?.folder ?? [], date)),
   );
@@ -96,7 +98,7 @@ export function folderOf(layout: Layout, { texts, date }: Place): string {
 
 function spell(
   layout: Layout,
-  { texts, date }: Place,
+  { texts, date }: PartitionId,
   patternOf: (key: LayoutKey) => DatePattern | undefined,
 ): string[] {
   return layout.keys.map((key, index) => {
@@ -105,23 +107,23 @@ function spell(
   });
 }
 
-export const valuesOf = (layout: Layout, place: Place): string[] => spell(layout, place, (key) => key.date?.value);
+export const formatValues = (layout: Layout, id: PartitionId): string[] => spell(layout, id, (key) => key.date?.value);
 
-export function periodOf({ unit }: Layout, { date }: Place): Period | undefined {
+export function partitionPeriod({ unit }: Layout, { date }: PartitionId): Period | undefined {
   if (!unit) return undefined;
-  for (let rank = rankOf(unit); rank >= 0; rank--) if (date[rank] === undefined) return undefined;
+  for (let rank = unitRank(unit); rank >= 0; rank--) if (date[rank] === undefined) return undefined;
   return periodOfFields(date);
 }
 
 /** The partition with the same other keys as `place`, in another period. */
-export const placeAt = ({ unit = 'hour' }: Layout, { texts }: Place, period: Period): Place => ({
+export const inPeriod = ({ unit = 'hour' }: Layout, { texts }: PartitionId, period: Period): PartitionId => ({
   texts,
-  date: fieldsOf(period).slice(0, rankOf(unit) + 1),
+  date: dateFields(period).slice(0, unitRank(unit) + 1),
 });
 
 const unpadded = (value: string): string => value.replace(/^(-?)0+(?=\d)/, '$1');
 
-const plainTexts = (layout: Layout, { texts }: Place): Place['texts'] =>
+const plainTexts = (layout: Layout, { texts }: PartitionId): PartitionId['texts'] =>
   layout.keys.map((key, index) => {
     const text = texts[index];
     if (text === undefined) return undefined;
@@ -129,15 +131,15 @@ const plainTexts = (layout: Layout, { texts }: Place): Place['texts'] =>
   });
 
 /** The same folder for all spellings of one partition. */
-export const plainFolderOf = (layout: Layout, place: Place): string =>
-  folderOf(layout, { texts: plainTexts(layout, place), date: place.date });
+export const canonicalFolder = (layout: Layout, id: PartitionId): string =>
+  formatFolder(layout, { texts: plainTexts(layout, id), date: id.date });
 
 /** Equal for all spellings of one partition: `3` and `03` are the same month. */
-export const identityOf = (layout: Layout, place: Place): string =>
-  [place.date.join('-'), ...plainTexts(layout, place).filter((text) => text !== undefined)].join('/');
+export const identityKey = (layout: Layout, id: PartitionId): string =>
+  [id.date.join('-'), ...plainTexts(layout, id).filter((text) => text !== undefined)].join('/');
 
 /** Equal for partitions that differ only in their period. */
-export const combinationOf = (layout: Layout, { texts }: Place): string => identityOf(layout, { texts, date: [] });
+export const seriesKey = (layout: Layout, { texts }: PartitionId): string => identityKey(layout, { texts, date: [] });
 
 function valuePatterns({ date }: LayoutKey): DatePattern[] {
   if (!date) return [];
@@ -150,13 +152,13 @@ function valuePatterns({ date }: LayoutKey): DatePattern[] {
 }
 
 /** The values under which another tool may have registered this partition, the layout's own first. */
-export function spellingsOf(layout: Layout, place: Place): string[][] {
-  const choices = valuesOf(layout, place).map((value, index) => {
+export function valueSpellings(layout: Layout, id: PartitionId): string[][] {
+  const choices = formatValues(layout, id).map((value, index) => {
     const key = layout.keys[index];
-    const text = place.texts[index];
+    const text = id.texts[index];
     if (!key) return [value];
     if (text !== undefined) return [value, isIntegerType(key.type) ? unpadded(text) : text];
-    return [value, ...valuePatterns(key).map((pattern) => formatDate(pattern, place.date))];
+    return [value, ...valuePatterns(key).map((pattern) => formatDate(pattern, id.date))];
   });
   return choices.reduce<string[][]>(
     (rows, choice) => rows.flatMap((row) => [...new Set(choice)].map((value) => [...row, value])),
@@ -169,7 +171,7 @@ export function sortablePrefix({ tokens }: Level, date: DateFields, padded: bool
   let [text, sortable, nextRank] = ['', undefined as string | undefined, 0];
   for (const token of tokens) {
     if (typeof token === 'string') text += token;
-    else if (token.field && rankOf(token.field.unit) === nextRank++ && (token.field.padded || padded)) {
+    else if (token.field && unitRank(token.field.unit) === nextRank++ && (token.field.padded || padded)) {
       text += formatField({ ...token.field, padded: true }, date);
       sortable = text;
     } else break;

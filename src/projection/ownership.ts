@@ -10,14 +10,14 @@ const REPLACED = 'was.';
 /** Who may write the projection: uncrawl, a deploy of what `--emit` printed, or whoever wrote it by hand. */
 export type Owner = 'uncrawl' | 'code' | 'hand' | 'nobody';
 
-const fieldsOf = ({ parameters }: Table): URLSearchParams => new URLSearchParams(parameters[RECORD]);
+const recordFields = ({ parameters }: Table): URLSearchParams => new URLSearchParams(parameters[RECORD]);
 
 export const hasRecord = ({ parameters }: Table): boolean => RECORD in parameters;
 
-export function ownerOf(table: Table): Owner {
+export function projectionOwner(table: Table): Owner {
   // A record in a later format may mean anything, so its table is left alone.
-  if (hasRecord(table) && fieldsOf(table).get('v') !== VERSION) return 'hand';
-  if (hasRecord(table)) return fieldsOf(table).get('owner') === 'code' ? 'code' : 'uncrawl';
+  if (hasRecord(table) && recordFields(table).get('v') !== VERSION) return 'hand';
+  if (hasRecord(table)) return recordFields(table).get('owner') === 'code' ? 'code' : 'uncrawl';
   // Templates for tables often set the switch to false, or a location template, and nothing else.
   const inert = ([name, value]: [string, string]): boolean =>
     name === TEMPLATE || (name === ENABLED && value.toLowerCase() !== 'true');
@@ -39,7 +39,7 @@ export function recordFor({ parameters }: Table): string {
 
 export const replacedParameters = (table: Table): Parameters =>
   Object.fromEntries(
-    [...fieldsOf(table)].flatMap(([name, value]) =>
+    [...recordFields(table)].flatMap(([name, value]) =>
       name.startsWith(REPLACED) ? [[name.slice(REPLACED.length), value]] : [],
     ),
   );

@@ -8,7 +8,7 @@ import type { FolderEvidence } from '../layout/learn/folder-values.ts';
 import { type Learnt, learnLayout, UnclearLayout } from '../layout/learn/learn.ts';
 import type { Period } from '../layout/period.ts';
 import { layoutFromTemplate } from '../layout/template.ts';
-import { folderIn, locationOf, type Table } from '../tables/table.ts';
+import { folderIn, type Table, tableLocation } from '../tables/table.ts';
 import { Listing } from './listing.ts';
 import { foldersOfPage, sampleFolders } from './sample.ts';
 
@@ -20,7 +20,7 @@ export const NO_FOLDERS: FolderEvidence = { followed: [], passed: [] };
 export function layoutFrom(table: Table, partitions: Partition[], folders: FolderEvidence): Learnt {
   const { name, keys, parameters, settings } = table;
   if (settings.layout) return { layout: layoutFromTemplate(keys, settings.layout), unsettled: false };
-  const location = locationOf(table);
+  const location = tableLocation(table);
   return learnLayout({
     name,
     keys,

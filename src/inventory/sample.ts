@@ -5,15 +5,15 @@ import { isDataFile, keyNamedBy, splitSegment, unescapePath } from '../layout/hi
 import { fitsField } from '../layout/learn/date-keys.ts';
 import { type FolderEvidence, namesEveryKey } from '../layout/learn/folder-values.ts';
 import { likelyLogServices } from '../layout/learn/learn.ts';
+import { splitFolder } from '../layout/partition-id.ts';
 import { type Period, periodOfFields, UNITS } from '../layout/period.ts';
-import { segmentsOf } from '../layout/place.ts';
 import type { Table } from '../tables/table.ts';
 import type { Listing } from './listing.ts';
 
-const MOST_LISTINGS = 40;
+const MAX_LISTINGS = 40;
 const BRANCHES = 3;
 
-const pathOf = (segments: string[]): string => segments.map((segment) => `${segment}/`).join('');
+const joinFolder = (segments: string[]): string => segments.map((segment) => `${segment}/`).join('');
 
 /** The folders that one page of a flat listing shows. Folders with data outrank those with only markers. */
 export function foldersOfPage(listing: Listing, { files }: ListPage): FolderEvidence {
@@ -23,8 +23,8 @@ export function foldersOfPage(listing: Listing, { files }: ListPage): FolderEvid
     folders.set(folder, folders.get(folder) || isDataFile({ ...file, key: file.key.slice(folder.length) }));
   }
   const paths = [...folders].flatMap(([folder, hasData]) => {
-    const segments = segmentsOf(folder);
-    const hidden = segments.some((name, depth) => listing.passesOver(pathOf(segments.slice(0, depth + 1)), name));
+    const segments = splitFolder(folder);
+    const hidden = segments.some((name, depth) => listing.passesOver(joinFolder(segments.slice(0, depth + 1)), name));
     return hidden || segments.length === 0 ? [] : [{ segments, hasData }];
   });
   const withData = paths.filter(({ hasData }) => hasData);
@@ -64,8 +64,8 @@ export async function sampleFolders(table: Table, listing: Listing, near: Period
   /** Resolves to whether the path ends here. */
   async function open(segments: string[], date: number[]): Promise<boolean> {
     if (namesEveryKey(table.keys, segments)) return true;
-    if (++listings > MOST_LISTINGS) return false;
-    const under = pathOf(segments);
+    if (++listings > MAX_LISTINGS) return false;
+    const under = joinFolder(segments);
     const { folders } = await listing.keptPage({ under, delimited: true });
     const names = folders
       .map((folder) => folder.slice(under.length, -1))

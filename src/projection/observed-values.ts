@@ -1,8 +1,8 @@
 import { formatDate } from '../layout/date-pattern.ts';
 import { isIntegerType, NULL_VALUE } from '../layout/hive.ts';
 import type { Layout } from '../layout/layout.ts';
+import { formatValues, type PartitionId, partitionPeriod } from '../layout/partition-id.ts';
 import type { Period } from '../layout/period.ts';
-import { type Place, periodOf, valuesOf } from '../layout/place.ts';
 
 /** Why an enum cannot list this value, if so. */
 export function whyUnlistable(value: string): string | undefined {
@@ -18,7 +18,7 @@ export const isSameValue = (type: string, a: string, b: string): boolean =>
   a === b || (isIntegerType(type) && /^-?\d+$/.test(a) && /^-?\d+$/.test(b) && BigInt(a) === BigInt(b));
 
 /** The values that a projection must give each key to reach some folders. A template takes them as folders spell them. */
-export class Sightings {
+export class ObservedValues {
   readonly values: Set<string>[];
   earliest: Period = Infinity;
 
@@ -27,8 +27,8 @@ export class Sightings {
   }
 
   /** `values` are what queries should see. A key that the folder spells otherwise is left out, and stays unreached. */
-  add(place: Place, values = valuesOf(this.layout, place)): void {
-    const period = periodOf(this.layout, place);
+  add(place: PartitionId, values = formatValues(this.layout, place)): void {
+    const period = partitionPeriod(this.layout, place);
     this.earliest = Math.min(this.earliest, period ?? Infinity);
     for (const [index, { date, type }] of this.layout.keys.entries()) {
       const text = place.texts[index];
@@ -38,8 +38,8 @@ export class Sightings {
     }
   }
 
-  withoutDates(): Sightings {
-    const rest = new Sightings(this.layout);
+  withoutDates(): ObservedValues {
+    const rest = new ObservedValues(this.layout);
     for (const [index, values] of this.values.entries())
       if (!this.layout.keys[index]?.date) rest.values[index] = values;
     return rest;
