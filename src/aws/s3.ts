@@ -12,7 +12,8 @@ export interface S3Folder {
 export interface S3File {
   key: string;
   size: number;
-  modified?: Date;
+  /** Epoch milliseconds. */
+  modified: number;
   storageClass?: string;
 }
 
@@ -58,7 +59,7 @@ export async function listPage(aws: Aws, { bucket, prefix }: S3Folder, request: 
     const files = (page.Contents ?? []).map(({ Key = '', Size = 0, LastModified, StorageClass }) => ({
       key: Key.slice(prefix.length),
       size: Size,
-      modified: LastModified,
+      modified: LastModified?.getTime() ?? Date.now(),
       storageClass: StorageClass,
     }));
     const folders = (page.CommonPrefixes ?? []).map(({ Prefix = '' }) => Prefix.slice(prefix.length));

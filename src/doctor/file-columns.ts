@@ -27,8 +27,7 @@ interface Sighting extends FileField {
   position: number;
 }
 
-const newestFirst = (a: S3File, b: S3File): number =>
-  Number(b.modified ?? 0) - Number(a.modified ?? 0) || (a.key < b.key ? 1 : -1);
+const newestFirst = (a: S3File, b: S3File): number => b.modified - a.modified || (a.key < b.key ? 1 : -1);
 
 async function newestIn(aws: Aws, folder: Location): Promise<S3File[]> {
   let [newest, pages] = [[] as S3File[], 0];

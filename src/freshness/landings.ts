@@ -44,7 +44,7 @@ export async function listLandings(
     const named = { ...file, key: hudiLogs ? name.replace(DOT_OF_HUDI_LOG, '') : name };
     if (!named.key || !isDataFile(named)) return;
     const url = folderUrl({ bucket: root.bucket, prefix: root.prefix + file.key.slice(0, end) });
-    const modified = (file.modified ?? new Date()).getTime();
+    const { modified } = file;
     if (modified > (landings.get(url) ?? -Infinity) && (counts?.(named, url) ?? true)) landings.set(url, modified);
   }
 
