@@ -1,9 +1,16 @@
-import { BatchGetPartitionCommand, GetPartitionsCommand, type Partition } from '@aws-sdk/client-glue';
+import {
+  BatchGetPartitionCommand,
+  GetPartitionsCommand,
+  type Partition,
+  type StorageDescriptor,
+} from '@aws-sdk/client-glue';
 import pMap from 'p-map';
 import { chunk } from '../collections.ts';
 import { plural } from '../text.ts';
 import { type Aws, backOff } from './aws.ts';
-import { fullName, glue, type TableName } from './glue.ts';
+import { fullName, glue, readPages, type TableName, tableAddress } from './glue.ts';
+import { parseReplyWith } from './lean.ts';
+import { parseGlueReply } from './lean-json.ts';
 
 const PAGE_SIZE = 1000;
 const SEGMENTS = 10;
@@ -11,17 +18,24 @@ export const KEYS_PER_LOOKUP = 1000;
 const LOOKUP_CONCURRENCY = 8;
 const MAX_ROUNDS_WITHOUT_PROGRESS = 6;
 
-export interface FirstPage {
-  partitions: Partition[];
-  /** The table has no other partitions. */
-  complete: boolean;
+/** A partition as Glue sends it. Times are epoch seconds. */
+export interface CatalogPartition {
+  Values: string[];
+  StorageDescriptor?: StorageDescriptor;
+  Parameters?: Record<string, string>;
+  CreationTime?: number;
+  LastAccessTime?: number;
+  LastAnalyzedTime?: number;
 }
 
-/** Where the read of one segment stands. */
-export interface SegmentPosition {
-  segment: number;
+/** Where a read stands. Without a segment, it is the read of the whole table, one page after another. */
+export interface ReadPosition {
+  segment?: number;
   token?: string;
 }
+
+/** Reads from these positions can run at once, and together they return every partition once. */
+export const SEGMENT_STARTS: ReadPosition[] = Array.from({ length: SEGMENTS }, (_, segment) => ({ segment }));
 
 export interface ReadOptions {
   /** Include each partition's columns. Never write back a partition that was read without them. */
@@ -29,38 +43,78 @@ export interface ReadOptions {
   pageSize?: number;
 }
 
-export const tableAddress = (aws: Aws, table: TableName) => ({
-  CatalogId: aws.catalogId,
-  DatabaseName: table.database,
-  TableName: table.name,
-});
+/** The SDK's types say `Date` where `parseGlueReply` leaves a number. */
+const asCatalogPartitions = (partitions: object[] = []) => partitions as CatalogPartition[];
 
-function readPage(aws: Aws, table: TableName, options: ReadOptions, { segment, token }: Partial<SegmentPosition>) {
+/** One page, never empty unless nothing is left. `next` is undefined at the end. */
+export async function readPartitionPage(
+  aws: Aws,
+  table: TableName,
+  { segment, token }: ReadPosition,
+  options: ReadOptions = {},
+): Promise<{ partitions: CatalogPartition[]; next?: ReadPosition }> {
   const input = {
     ...tableAddress(aws, table),
     MaxResults: options.pageSize ?? PAGE_SIZE,
     ExcludeColumnSchema: !options.columns,
     Segment: segment === undefined ? undefined : { SegmentNumber: segment, TotalSegments: SEGMENTS },
-    NextToken: token,
   };
-  return aws.call(glue, { action: 'glue:GetPartitions', subject: fullName(table) }, (client, attempt) =>
-    client.send(new GetPartitionsCommand(input), attempt),
-  );
+  const read = await readPages(aws, {
+    action: 'glue:GetPartitions',
+    subject: fullName(table),
+    token,
+    send: (client, NextToken, attempt) => {
+      const command = new GetPartitionsCommand({ ...input, NextToken });
+      parseReplyWith(command, parseGlueReply);
+      return client.send(command, attempt);
+    },
+    items: (page) => asCatalogPartitions(page.Partitions),
+    enough: (partitions) => partitions.length > 0,
+  });
+  return { partitions: read.items, next: read.token ? { segment, token: read.token } : undefined };
 }
 
-/** Some of the table's partitions, in no particular order; none only if it has none. */
-export async function readFirstPage(aws: Aws, table: TableName, options: ReadOptions = {}): Promise<FirstPage> {
-  for (let token: string | undefined; ; ) {
-    const { Partitions = [], NextToken } = await readPage(aws, table, options, { token });
-    if (Partitions.length > 0 || !NextToken) return { partitions: Partitions, complete: !NextToken };
-    token = NextToken;
+async function lookUpBatch(aws: Aws, table: TableName, wanted: string[][]): Promise<CatalogPartition[]> {
+  const call = { action: 'glue:BatchGetPartition', subject: fullName(table) };
+  const found: CatalogPartition[] = [];
+  let keys: { Values: string[] | undefined }[] = wanted.map((Values) => ({ Values }));
+  for (let stalled = 0; keys.length > 0; ) {
+    if (stalled >= MAX_ROUNDS_WITHOUT_PROGRESS) {
+      throw new Error(`${call.action} kept leaving ${plural(keys.length, 'partition')} unprocessed.`);
+    }
+    if (stalled > 0) await backOff(stalled);
+    const { Partitions, UnprocessedKeys = [] } = await aws.call(glue, call, (client, attempt) => {
+      const command = new BatchGetPartitionCommand({ ...tableAddress(aws, table), PartitionsToGet: keys });
+      parseReplyWith(command, parseGlueReply);
+      return client.send(command, attempt);
+    });
+    found.push(...asCatalogPartitions(Partitions));
+    stalled = UnprocessedKeys.length < keys.length ? 0 : stalled + 1;
+    keys = UnprocessedKeys;
   }
+  return found;
 }
 
-/**
- * Hands every partition to `visit` once. `start` is a first page, which is all that most tables need, or the
- * positions that an earlier read returned. Returns the positions left unread if `stopping` cut it short.
- */
+/** The partitions that exist among these values, with their columns. */
+export async function lookUpPartitions(aws: Aws, table: TableName, wanted: string[][]): Promise<CatalogPartition[]> {
+  const lookUp = (batch: string[][]) => lookUpBatch(aws, table, batch);
+  return (await pMap(chunk(wanted, KEYS_PER_LOOKUP), lookUp, { concurrency: LOOKUP_CONCURRENCY })).flat();
+}
+
+// What follows serves the commands that are not on the shared inventory yet, and goes with the last of them.
+
+export interface FirstPage {
+  partitions: Partition[];
+  complete: boolean;
+}
+
+export type SegmentPosition = ReadPosition & { segment: number };
+
+export async function readFirstPage(aws: Aws, table: TableName, options: ReadOptions = {}): Promise<FirstPage> {
+  const { partitions, next } = await readPartitionPage(aws, table, {}, options);
+  return { partitions: partitions as Partition[], complete: !next };
+}
+
 export async function readPartitions(
   aws: Aws,
   table: TableName,
@@ -72,47 +126,14 @@ export async function readPartitions(
     for (const partition of start.partitions) visit(partition);
     return [];
   }
-  const positions = Array.isArray(start)
-    ? start
-    : Array.from({ length: SEGMENTS }, (_, segment): SegmentPosition => ({ segment }));
-  let failed = false;
-  const readSegment = async ({ segment, token }: SegmentPosition): Promise<SegmentPosition[]> => {
+  const readSegment = async (from: ReadPosition): Promise<SegmentPosition[]> => {
+    let position: ReadPosition | undefined = from;
     do {
-      const page = await readPage(aws, table, options, { segment, token });
-      for (const partition of page.Partitions ?? []) visit(partition);
-      token = page.NextToken;
-    } while (token && !failed && !options.stopping?.());
-    return token ? [{ segment, token }] : [];
+      const page = await readPartitionPage(aws, table, position, options);
+      for (const partition of page.partitions) visit(partition as Partition);
+      position = page.next;
+    } while (position && !options.stopping?.());
+    return position ? [position as SegmentPosition] : [];
   };
-  try {
-    return (await Promise.all(positions.map(readSegment))).flat();
-  } catch (error) {
-    failed = true;
-    throw error;
-  }
-}
-
-/** The partitions that exist among these values, with their columns. */
-export async function lookUpPartitions(aws: Aws, table: TableName, wanted: string[][]): Promise<Partition[]> {
-  const lookUp = async (batch: string[][]): Promise<Partition[]> => {
-    const found: Partition[] = [];
-    let keys: { Values: string[] | undefined }[] = batch.map((Values) => ({ Values }));
-    for (let stalled = 0; keys.length > 0; ) {
-      if (stalled >= MAX_ROUNDS_WITHOUT_PROGRESS) {
-        throw new Error(`glue:BatchGetPartition kept leaving ${plural(keys.length, 'partition')} unprocessed.`);
-      }
-      if (stalled > 0) await backOff(stalled);
-      const input = { ...tableAddress(aws, table), PartitionsToGet: keys };
-      const { Partitions = [], UnprocessedKeys = [] } = await aws.call(
-        glue,
-        { action: 'glue:BatchGetPartition', subject: fullName(table) },
-        (client, attempt) => client.send(new BatchGetPartitionCommand(input), attempt),
-      );
-      found.push(...Partitions);
-      stalled = UnprocessedKeys.length < keys.length ? 0 : stalled + 1;
-      keys = UnprocessedKeys;
-    }
-    return found;
-  };
-  return (await pMap(chunk(wanted, KEYS_PER_LOOKUP), lookUp, { concurrency: LOOKUP_CONCURRENCY })).flat();
+  return (await Promise.all((Array.isArray(start) ? start : SEGMENT_STARTS).map(readSegment))).flat();
 }

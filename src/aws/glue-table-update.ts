@@ -45,7 +45,8 @@ export async function editTable(
   table: TableName & { definition: Table },
   edit: TableEdit,
 ): Promise<{ written: boolean; definition: Table }> {
-  let [definition, written] = [table.definition, false];
+  let { definition } = table;
+  let written = false;
   for (let writes = 0; ; writes++) {
     const changes = await edit(definition);
     if (!changes) return { written, definition };

@@ -1,31 +1,30 @@
 import { GetDatabasesCommand, GetTableCommand, GetTablesCommand, type Table } from '@aws-sdk/client-glue';
 import type { Aws } from './aws.ts';
-import { fullName, glue, pages, type TableName } from './glue.ts';
+import { fullName, glue, readPages, type TableName } from './glue.ts';
 
 const PAGE_SIZE = 100;
 
 export async function listDatabases(aws: Aws): Promise<string[]> {
-  const names: string[] = [];
-  const read = (NextToken: string | undefined) =>
-    aws.call(glue, { action: 'glue:GetDatabases', subject: 'the catalog' }, (client, attempt) =>
+  const { items } = await readPages(aws, {
+    action: 'glue:GetDatabases',
+    subject: 'the catalog',
+    send: (client, NextToken, attempt) =>
       client.send(new GetDatabasesCommand({ CatalogId: aws.catalogId, MaxResults: PAGE_SIZE, NextToken }), attempt),
-    );
-  for await (const page of pages(read)) names.push(...(page.DatabaseList ?? []).flatMap(({ Name }) => Name ?? []));
-  return names;
+    items: (page) => page.DatabaseList?.flatMap(({ Name }) => Name ?? []),
+  });
+  return items;
 }
 
 /** Matching happens here, because Glue's `Expression` is documented as a regex but acts as a glob. */
 export async function listTables(aws: Aws, database: string, wanted: (name: string) => boolean): Promise<Table[]> {
-  const tables: Table[] = [];
-  const read = (NextToken: string | undefined) =>
-    aws.call(glue, { action: 'glue:GetTables', subject: `database ${database}` }, (client, attempt) =>
-      client.send(
-        new GetTablesCommand({ CatalogId: aws.catalogId, DatabaseName: database, MaxResults: PAGE_SIZE, NextToken }),
-        attempt,
-      ),
-    );
-  for await (const page of pages(read)) tables.push(...(page.TableList ?? []).filter(({ Name }) => wanted(Name ?? '')));
-  return tables;
+  const input = { CatalogId: aws.catalogId, DatabaseName: database, MaxResults: PAGE_SIZE };
+  const { items } = await readPages(aws, {
+    action: 'glue:GetTables',
+    subject: `database ${database}`,
+    send: (client, NextToken, attempt) => client.send(new GetTablesCommand({ ...input, NextToken }), attempt),
+    items: (page) => page.TableList?.filter(({ Name }) => wanted(Name ?? '')),
+  });
+  return items;
 }
 
 export async function getTable(aws: Aws, table: TableName): Promise<Table> {

@@ -1,5 +1,7 @@
 import { GetObjectCommand, ListObjectsV2Command, S3Client } from '@aws-sdk/client-s3';
 import type { Aws, Service } from './aws.ts';
+import { parseReplyWith } from './lean.ts';
+import { type ListReply, parseListReply } from './lean-listing.ts';
 
 const s3: Service<S3Client> = { connect: (config) => new S3Client({ ...config, followRegionRedirects: true }) };
 
@@ -54,12 +56,16 @@ export async function listPage(aws: Aws, { bucket, prefix }: S3Folder, request: 
     const page = await aws.call(
       s3,
       { action: 's3:ListBucket', subject: `s3://${bucket}/${Prefix}` },
-      (client, attempt) => client.send(new ListObjectsV2Command(input), attempt),
+      (client, attempt): Promise<ListReply> => {
+        const command = new ListObjectsV2Command(input);
+        parseReplyWith(command, parseListReply);
+        return client.send(command, attempt);
+      },
     );
     const files = (page.Contents ?? []).map(({ Key = '', Size = 0, LastModified, StorageClass }) => ({
       key: Key.slice(prefix.length),
       size: Size,
-      modified: LastModified?.getTime() ?? Date.now(),
+      modified: Number(LastModified ?? Date.now()),
       storageClass: StorageClass,
     }));
     const folders = (page.CommonPrefixes ?? []).map(({ Prefix = '' }) => Prefix.slice(prefix.length));

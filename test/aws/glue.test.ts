@@ -1,6 +1,8 @@
 import {
   BatchCreatePartitionCommand,
   BatchGetPartitionCommand,
+  BatchUpdatePartitionCommand,
+  GetPartitionsCommand,
   GetTableCommand,
   GetTablesCommand,
   GlueClient,
@@ -9,8 +11,8 @@ import {
 import { mockClient } from 'aws-sdk-client-mock';
 import { beforeEach, describe, expect, it, vi } from 'vitest';
 import { Aws } from '../../src/aws/aws.ts';
-import { lookUpPartitions } from '../../src/aws/glue-partition-reads.ts';
-import { createPartitions } from '../../src/aws/glue-partition-writes.ts';
+import { lookUpPartitions, readPartitionPage } from '../../src/aws/glue-partition-reads.ts';
+import { createPartitions, updatePartitions } from '../../src/aws/glue-partition-writes.ts';
 import { editTable } from '../../src/aws/glue-table-update.ts';
 import { getTable, listTables } from '../../src/aws/glue-tables.ts';
 
@@ -67,8 +69,45 @@ describe('creating partitions', () => {
       applied: items('b'),
       needless: items('a'),
       failed: [],
+      unsent: [],
     });
   });
+});
+
+it.each([
+  ['the whole call', (call) => call.rejects(failure('AccessDeniedException')), true],
+  ['the item', (call) => call.resolves({ Errors: [itemError('a', 'AccessDeniedException')] }), true],
+  ['no right but the input', (call) => call.rejects(failure('InvalidInputException')), false],
+])('says whether a write was denied, when Glue refuses %s', async (_name, refuse, denied) => {
+  refuse(glue.on(BatchCreatePartitionCommand));
+  const sent = items('a');
+  const { failed } = await createPartitions(new Aws(), table, sent);
+  expect(failed).toMatchObject([{ denied }]);
+  expect(failed[0].item).toBe(sent[0]);
+});
+
+it('never counts an update of a partition that is gone as applied, even after a lost reply', async () => {
+  glue
+    .on(BatchUpdatePartitionCommand)
+    .rejectsOnce(failure('InternalServiceException'))
+    .resolves({ Errors: [{ PartitionValueList: ['a'], ErrorDetail: { ErrorCode: 'EntityNotFoundException' } }] });
+  expect(await updatePartitions(new Aws(), table, items('a', 'b'))).toMatchObject({
+    applied: items('b'),
+    needless: items('a'),
+  });
+});
+
+it('reads partitions past an empty page, and stays in its segment', async () => {
+  const pages = {
+    first: { NextToken: 'second' },
+    second: { Partitions: items('a'), NextToken: 'third' },
+    third: { Partitions: [] },
+  };
+  glue.on(GetPartitionsCommand).callsFake(({ NextToken = 'first' }) => pages[NextToken]);
+  const page = await readPartitionPage(new Aws(), table, { segment: 3 });
+  expect(page).toEqual({ partitions: items('a'), next: { segment: 3, token: 'third' } });
+  expect(await readPartitionPage(new Aws(), table, page.next)).toEqual({ partitions: [] });
+  expect(inputs(GetPartitionsCommand).map(({ Segment }) => Segment.SegmentNumber)).toEqual([3, 3, 3]);
 });
 
 describe('looking partitions up', () => {
