@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Stopped, type StopSignal } from './deadline.ts';
 
 const FIRST_WINDOW = 32;
 const MAX_WINDOW = 96;
@@ -22,12 +23,26 @@ export class Pacer {
   #answeredInARow = 0;
   readonly #waiting: (() => void)[] = [];
 
-  async acquire(): Promise<Slot> {
-    await new Promise<void>((admit) => {
-      this.#waiting.push(admit);
+  async acquire(stop: StopSignal): Promise<Slot> {
+    let admitted = false;
+    try {
+      await stop.race(async () => {
+        await new Promise<void>((admit) => {
+          this.#waiting.push(() => {
+            admitted = !stop.stopped;
+            if (admitted) admit();
+            else this.#inFlight--;
+          });
+          this.#admit();
+        });
+        if (this.#window < 1) await sleep(TYPICAL_CALL_MS * (1 / this.#window - 1));
+      });
+      if (stop.stopped) throw new Stopped();
+    } catch (error) {
+      if (admitted) this.#inFlight--;
       this.#admit();
-    });
-    if (this.#window < 1) await sleep(TYPICAL_CALL_MS * (1 / this.#window - 1));
+      throw error;
+    }
     const backOffs = this.#backOffs;
     return {
       release: (outcome) => {

@@ -77,10 +77,9 @@ export function defineCommand<Schema extends z.ZodObject & z.ZodType<CommonOptio
     async execute(input, environment = {}, label) {
       const options = validate(schema, input, label);
       const { config = {}, progress = SILENT, savePruned } = environment;
-      let stopped = false;
-      const stopping = (): boolean => (stopped ||= environment.signal?.aborted || environment.stopping?.() || false);
       const catalogId = options.catalogId ?? environment.aws?.catalogId ?? config.catalogId;
-      const aws = new Aws({ requestTimeoutMs: config.requestTimeout, ...environment.aws, catalogId }, stopping);
+      const aws = new Aws({ requestTimeoutMs: config.requestTimeout, ...environment.aws, catalogId }, environment);
+      const stopping = (): boolean => aws.deadline.soft.stopped;
       const now = options.time ?? environment.now ?? new Date();
       try {
         const context = { aws, config, now, stopping, progress, savePruned };

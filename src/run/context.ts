@@ -1,5 +1,6 @@
 import type { PartitionInput } from '@aws-sdk/client-glue';
 import type { Aws, AwsOptions } from '../aws/aws.ts';
+import type { Limits } from '../aws/deadline.ts';
 import type { Config } from '../config/schema.ts';
 import type { TableReport } from './report.ts';
 
@@ -22,14 +23,10 @@ export interface SavedPartition {
 export type SavePruned = (partitions: SavedPartition[]) => string | Promise<string>;
 
 /** What a caller gives a command besides its options. */
-export interface Environment {
+export interface Environment extends Limits {
   config?: Config;
   aws?: AwsOptions;
   now?: Date;
-  /** Once aborted, the run stops cleanly and reports `done: false`. */
-  signal?: AbortSignal;
-  /** The same, for a deadline that has to be asked about. */
-  stopping?: () => boolean;
   progress?: Progress;
   /** By default, prune saves to a file in the working directory. */
   savePruned?: SavePruned;

@@ -1,6 +1,6 @@
 import type { Table as Definition } from '@aws-sdk/client-glue';
 import pMap from 'p-map';
-import type { Aws } from '../aws/aws.ts';
+import { type Aws, Stopped } from '../aws/aws.ts';
 import { AwsError, hasCode } from '../aws/failure.ts';
 import { getTable, listDatabases, listTables } from '../aws/glue-tables.ts';
 import { groupBy } from '../collections.ts';
@@ -30,7 +30,7 @@ export async function selectTables(
     try {
       return await read();
     } catch (error) {
-      if (error instanceof AwsError && error.fatal) throw error;
+      if (error instanceof Stopped || (error instanceof AwsError && error.fatal)) throw error;
       if (!hasCode(error, 'EntityNotFoundException'))
         for (const { pattern } of on) failures.set(pattern, errorMessage(error));
       return [];

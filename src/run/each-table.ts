@@ -1,0 +1,61 @@
+import type * as z from 'zod';
+import { Stopped } from '../aws/aws.ts';
+import { configuredPatterns, type Overrides, settingsFinder } from '../config/settings.ts';
+import { UsageError } from '../errors.ts';
+import { type Selection, selectTables } from '../tables/select.ts';
+import type { Table } from '../tables/table.ts';
+import type { Checkpoint } from './checkpoint.ts';
+import type { Context } from './context.ts';
+import { type ItemContext, runItems } from './items.ts';
+import { failed, skipped, type TableReport } from './report.ts';
+
+export interface TableRun<Entry extends TableReport, Cursor> {
+  /** Patterns; with none, the config's. */
+  tables?: string[];
+  resume?: Checkpoint;
+  /** The command's options that take the place of per-table settings. */
+  overrides?: Overrides;
+  concurrency?: number;
+  cursor?: z.ZodType<Cursor>;
+  /** `Stopped` leaves the table unfinished. Whatever else it throws fails that table alone. */
+  work(table: Table, item: ItemContext<Cursor>): Promise<Entry | TableReport>;
+}
+
+export interface TableResults<Entry extends TableReport> {
+  tables: (TableReport & Partial<Entry>)[];
+  checkpoint?: Checkpoint;
+}
+
+/** Selects tables and works on several at once, until they are done or time is up. */
+export async function forEachTable<Entry extends TableReport, Cursor = never>(
+  context: Context,
+  { tables: given, overrides = {}, work, ...run }: TableRun<Entry, Cursor>,
+): Promise<TableResults<Entry>> {
+  const patterns = given?.length ? given : configuredPatterns(context.config);
+  if (patterns.length === 0) {
+    throw new UsageError("tables: none given; name some, such as 'sales.*', or list them in the config");
+  }
+  const { deadline } = context.aws;
+  const aws = context.aws.forItem(() => deadline.aborted);
+  let selection: Selection;
+  try {
+    selection = await selectTables(aws, patterns, settingsFinder(context.config, overrides));
+  } catch (error) {
+    if (!(error instanceof Stopped)) throw error;
+    if (!run.resume || deadline.aborted)
+      return { tables: [], checkpoint: run.resume ?? { startedThrough: '', unfinished: [] } };
+    const reason = 'A whole run was not enough for Glue to list these tables.';
+    selection = { tables: [], problems: patterns.map((pattern) => ({ pattern, reason })) };
+  }
+  const { results, checkpoint } = await runItems<Table, Entry, Cursor>(context, {
+    ...run,
+    items: selection.tables,
+    name: ({ id }) => id,
+    work: async (table, item) =>
+      table.settings.skip ? skipped(table.id, 'The config sets skip for it.') : work(table, item),
+    onEnd: ({ id }, entry) => context.progress.finished({ table: id, ...entry }),
+  });
+  const problems = selection.problems.map(({ pattern, reason }) => failed(pattern, reason));
+  const tables = [...results.map(({ item, entry }) => ({ table: item.id, ...entry })), ...problems];
+  return { tables: tables as TableResults<Entry>['tables'], checkpoint };
+}
