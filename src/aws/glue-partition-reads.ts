@@ -110,9 +110,12 @@ export interface FirstPage {
 
 export type SegmentPosition = ReadPosition & { segment: number };
 
+const withDate = (partition: CatalogPartition) =>
+  ({ ...partition, CreationTime: partition.CreationTime && new Date(partition.CreationTime * 1000) }) as Partition;
+
 export async function readFirstPage(aws: Aws, table: TableName, options: ReadOptions = {}): Promise<FirstPage> {
   const { partitions, next } = await readPartitionPage(aws, table, {}, options);
-  return { partitions: partitions as Partition[], complete: !next };
+  return { partitions: partitions.map(withDate), complete: !next };
 }
 
 export async function readPartitions(
@@ -130,7 +133,7 @@ export async function readPartitions(
     let position: ReadPosition | undefined = from;
     do {
       const page = await readPartitionPage(aws, table, position, options);
-      for (const partition of page.partitions) visit(partition as Partition);
+      for (const partition of page.partitions) visit(withDate(partition));
       position = page.next;
     } while (position && !options.stopping?.());
     return position ? [position as SegmentPosition] : [];
