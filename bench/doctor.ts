@@ -1,5 +1,5 @@
 import { atMost, type Benchmark, ensure, measureCli, type Row, withSandbox } from './harness.ts';
-import { addDatedTable, settle } from './lakes.ts';
+import { addDatedTable, EVERY_HOUR, settle } from './lakes.ts';
 
 const ROUNDS = 3;
 
@@ -7,7 +7,7 @@ const doctor: Benchmark = {
   name: 'doctor',
   run: () =>
     withSandbox(async (sandbox) => {
-      addDatedTable(sandbox, 'bench.t', { days: 730, hourly: true, files: 2, registered: true });
+      addDatedTable(sandbox, 'bench.t', { days: 730, hours: EVERY_HOUR, files: 2, registered: true });
       settle(sandbox);
       const rows: (Row & { seconds: number })[] = [];
       for (let round = 0; round < ROUNDS; round++)
@@ -25,7 +25,7 @@ const prune: Benchmark = {
   run: () =>
     withSandbox(async (sandbox) => {
       const files = (partition: number): number => (partition < 2400 ? 0 : 2);
-      addDatedTable(sandbox, 'bench.t', { days: 730, hourly: true, files, registered: true });
+      addDatedTable(sandbox, 'bench.t', { days: 730, hours: EVERY_HOUR, files, registered: true });
       settle(sandbox);
       const measurement = await measureCli(sandbox, ['prune', 'bench.t', '--yes']);
       ensure(sandbox.glue.partitionCount('bench', 't') === 15_120, 'the empty partitions to be deleted');

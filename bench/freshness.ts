@@ -36,7 +36,6 @@ function addOrders(sandbox: Sandbox, name: string, newest: number): void {
 
 const freshness: Benchmark = {
   name: 'freshness',
-  slow: true,
   run: () =>
     withSandbox(
       async (sandbox) => {
@@ -72,8 +71,8 @@ async function compare(sandbox: Sandbox, names: string[], newest: number[]): Ret
 
   const args = ['freshness', 'bench.*', '--column', 'updated_at', '--json'];
   // Athena's engine is always warm, and Trino compiles a query's expressions when it first sees them.
-  await measureCli(sandbox, args, { status: 1 });
-  const ours = await measureCli(sandbox, args, { status: 1 });
+  await measureCli(sandbox, args, { statuses: [1] });
+  const ours = await measureCli(sandbox, args, { statuses: [1] });
   const report: { tables: FreshnessReport[]; scannedBytes: number } = JSON.parse(ours.stdout);
   ensure(report.tables.filter(({ status }) => status === 'stale').length === STALE_TABLES, 'three stale tables');
   ensure(

@@ -22,18 +22,20 @@ export interface Measurement {
   cpuSeconds?: number;
 }
 
-/** One line of the results. A row with `met: false` is marked as a missed target. */
-export interface Row extends Partial<Measurement> {
+export interface Verdict {
+  result: string;
+  /** False is a missed target, which fails the benchmark. */
+  met: boolean;
+}
+
+/** One line of the results. */
+export interface Row extends Partial<Measurement>, Partial<Verdict> {
   workload: string;
   subject: string;
-  result?: string;
-  met?: boolean;
 }
 
 export interface Benchmark {
   name: string;
-  /** Takes minutes or needs Trino, so it runs only when named or with `all`. */
-  slow?: boolean;
   run(): Promise<Row[]>;
 }
 
@@ -74,9 +76,11 @@ export interface ProcessOptions {
   /** The text of uncrawl.yml. */
   config?: string;
   heapMegabytes?: number;
-  /** The exit status to expect; 0 by default. */
-  status?: number;
+  /** The exit statuses to accept; 0 by default. */
+  statuses?: number[];
 }
+
+export const SMALL_HEAP: ProcessOptions = { heapMegabytes: 256 };
 
 /** Times Node as a whole process, start-up included, and returns what it printed. */
 export async function measureNode(
@@ -95,7 +99,7 @@ export async function measureNode(
     });
     const outputs = child.stdio.slice(1).map((stream) => text(stream as NodeJS.ReadableStream));
     const [[status], stdout, stderr, usage = ''] = await Promise.all([once(child, 'close'), ...outputs]);
-    if (status !== (options.status ?? 0))
+    if (!(options.statuses ?? [0]).includes(status))
       throw new Error(`${args.join(' ')} ended with ${status}:\n${stderr}${stdout?.slice(0, 2000)}`);
     const { peak, user, system } = JSON.parse(usage);
     return { stdout, peakMegabytes: peak / 2 ** 20, cpuSeconds: (user + system) / 1e6 };
@@ -113,14 +117,19 @@ export const measureCli = (
 export const rateFloor = (glueCalls: number, rate = GLUE_RATE): number => Math.max(0, glueCalls - rate) / rate;
 
 /** A row's verdict on a ratio that must be at least, or at most, the target. */
-export const atLeast = (ratio: number, target: number, what: string): Pick<Row, 'result' | 'met'> => ({
+export const atLeast = (ratio: number, target: number, what: string): Verdict => ({
   result: `${ratio.toFixed(1)}x ${what} (target ${target}x or more)`,
   met: ratio >= target,
 });
 
-export const atMost = (ratio: number, target: number, what: string): Pick<Row, 'result' | 'met'> => ({
+export const atMost = (ratio: number, target: number, what: string): Verdict => ({
   result: `${ratio.toFixed(2)}x ${what} (target ${target}x or less)`,
   met: ratio <= target,
+});
+
+export const allOf = (...verdicts: Verdict[]): Verdict => ({
+  result: verdicts.map(({ result }) => result).join('; '),
+  met: verdicts.every(({ met }) => met),
 });
 
 /** A time is worth nothing if the work was not done. */

@@ -3,47 +3,62 @@ import type { Sandbox } from '../sandbox/index.ts';
 
 export const TODAY = new Date().toISOString().slice(0, 10);
 const HOUR_MS = 3_600_000;
+const DAY_MS = 24 * HOUR_MS;
 
-export interface Shape extends Partial<Pick<TableOptions, 'format' | 'parameters'>> {
-  /** Days of data, ending yesterday. */
+export const EVERY_HOUR = Array.from({ length: 24 }, (_, hour) => hour);
+
+export interface Shape extends Partial<Pick<TableOptions, 'format' | 'parameters' | 'location'>> {
   days: number;
-  hourly?: boolean;
-  /** Values of a `tenant` key before the date. */
+  /** How many days ago the data ends: 1, yesterday, by default. */
+  lastDayAgo?: number;
+  /** The values of an `hour` key after the date. */
+  hours?: number[];
+  /** How many values a `tenant` key before the date has. */
   tenants?: number;
   files?: number | ((partition: number) => number);
   columns?: number;
-  registered?: boolean;
+  registered?: boolean | ((daysAgo: number) => boolean);
 }
 
-const wideColumns = (count: number): string[] =>
+const listColumns = (count: number): string[] =>
   Array.from({ length: count }, (_, at) => `column_${at}:${at % 2 ? 'bigint' : 'string'}`);
 
-/** A year/month/day table in Hive folders. */
+function* listValuesOfDay(day: Date, { tenants, hours }: Shape): Generator<string[]> {
+  const date = day.toISOString().slice(0, 10).split('-');
+  const times = hours?.map((hour) => [...date, String(hour).padStart(2, '0')]) ?? [date];
+  if (!tenants) yield* times;
+  for (let tenant = 0; tenant < (tenants ?? 0); tenant++) yield* times.map((time) => [`t${tenant}`, ...time]);
+}
+
+/** A year/month/day table in Hive folders, whose files were written on their day. */
 export function addDatedTable(sandbox: Sandbox, name: string, shape: Shape): TableHandle {
-  const { days, hourly, tenants, files = 1, columns = 40, registered, ...options } = shape;
-  const keys = [...(tenants ? ['tenant'] : []), 'year', 'month', 'day', ...(hourly ? ['hour'] : [])];
-  const table = addTable(sandbox, name, {
-    keys,
-    columns: wideColumns(columns),
-    location: `s3://lake/${name}/`,
-    ...options,
-  });
-  const end = Date.parse(TODAY);
+  const { days, lastDayAgo = 1, hours, tenants, files = 1, columns = 40, registered, ...options } = shape;
+  const keys = [...(tenants ? ['tenant'] : []), 'year', 'month', 'day', ...(hours ? ['hour'] : [])];
+  const location = `s3://lake/${name}/`;
+  const table = addTable(sandbox, name, { keys, columns: listColumns(columns), location, ...options });
+  const countFiles = typeof files === 'number' ? () => files : files;
+  const isRegistered = typeof registered === 'function' ? registered : () => registered;
   let partition = 0;
-  for (let tenant = 0; tenant < (tenants ?? 1); tenant++) {
-    for (let time = end - days * 24 * HOUR_MS; time < end; time += hourly ? HOUR_MS : 24 * HOUR_MS) {
-      const date = new Date(time)
-        .toISOString()
-        .split(/[-T:]/)
-        .slice(0, hourly ? 4 : 3);
-      const values = tenants ? [`t${tenant}`, ...date] : date;
+  for (let daysAgo = lastDayAgo + days - 1; daysAgo >= lastDayAgo; daysAgo--) {
+    const day = new Date(Date.parse(TODAY) - daysAgo * DAY_MS);
+    const modified = new Date(Math.min(Date.now(), day.getTime() + DAY_MS - 1));
+    for (const values of listValuesOfDay(day, shape)) {
       const folder = keys.map((key, at) => `${key}=${values[at]}/`).join('');
-      const count = typeof files === 'number' ? files : files(partition++);
-      for (let file = 0; file < count; file++) table.write(`${folder}part-${file}.csv`);
-      if (registered) table.register(values, folder);
+      for (let file = countFiles(partition++); file > 0; file--) {
+        table.write(`${folder}part-${file}.csv`, undefined, { modified });
+      }
+      if (isRegistered(daysAgo)) table.register(values, folder);
     }
   }
   return table;
+}
+
+/** Adds `bench.t0`, `bench.t1` and so on, and returns their names without the database. */
+export function addDatedTables(sandbox: Sandbox, count: number, shape: Shape | ((table: number) => Shape)): string[] {
+  return Array.from({ length: count }, (_, at) => {
+    addDatedTable(sandbox, `bench.t${at}`, typeof shape === 'function' ? shape(at) : shape);
+    return `t${at}`;
+  });
 }
 
 /** The sandbox sorts its keys at the first listing, which is no part of any measurement. */

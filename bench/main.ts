@@ -1,52 +1,54 @@
-import { availableParallelism } from 'node:os';
-import { thousands } from '../src/text.ts';
+import { availableParallelism, cpus } from 'node:os';
 import { crawlerBenchmarks } from './crawlers.ts';
 import { doctorBenchmarks } from './doctor.ts';
 import { freshnessBenchmarks } from './freshness.ts';
 import type { Benchmark, Row } from './harness.ts';
-import { partitionBenchmarks } from './partitions.ts';
+import { formatResults } from './markdown.ts';
+import { memoryBenchmarks } from './memory.ts';
 import { projectionBenchmarks } from './projection.ts';
-import { scaleBenchmarks } from './scale.ts';
+import { shapeBenchmarks } from './shapes.ts';
 import { startupBenchmarks } from './startup.ts';
+import { targetBenchmarks } from './targets.ts';
+import { throttlingBenchmarks } from './throttling.ts';
 
-const BENCHMARKS: Benchmark[] = [
-  ...partitionBenchmarks,
-  ...projectionBenchmarks,
-  ...freshnessBenchmarks,
-  ...doctorBenchmarks,
-  ...crawlerBenchmarks,
-  ...startupBenchmarks,
-  ...scaleBenchmarks,
-];
+/** Each group is one table of docs/benchmarks.md. */
+const GROUPS: Record<string, Benchmark[]> = {
+  targets: targetBenchmarks,
+  memory: memoryBenchmarks,
+  others: [
+    ...throttlingBenchmarks,
+    ...projectionBenchmarks,
+    ...freshnessBenchmarks,
+    ...doctorBenchmarks,
+    ...crawlerBenchmarks,
+    ...startupBenchmarks,
+  ],
+  shapes: shapeBenchmarks,
+};
 
-function printRow({ workload, subject, seconds, cpuSeconds, calls, peakMegabytes, result = '', met }: Row): void {
-  const labels = { glue: 'Glue', s3: 'S3', athena: 'Athena', throttled: 'throttled' };
-  const counts = Object.entries(labels).flatMap(([key, label]) => {
-    const count = calls?.[key as keyof typeof labels];
-    return count ? `${thousands(count)} ${label}` : [];
-  });
-  const cells = [
-    workload,
-    subject,
-    seconds?.toFixed(2),
-    cpuSeconds?.toFixed(1),
-    counts.join(', '),
-    peakMegabytes?.toFixed(0),
-    (met === false ? 'MISSED: ' : '') + result,
-  ];
-  console.log(`| ${cells.map((cell) => cell ?? '').join(' | ')} |`);
+/** A workload that breaks is a missed target, and the others still run. */
+async function runBenchmark({ name, run }: Benchmark): Promise<Row[]> {
+  console.error(`Running ${name}`);
+  try {
+    return await run();
+  } catch (error) {
+    console.error(error);
+    return [{ workload: name, subject: '', result: 'it broke', met: false }];
+  }
 }
 
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
-const names = process.argv.slice(2);
-const known = ['all', ...BENCHMARKS.map(({ name }) => name)];
+const names = process.argv.length > 2 ? process.argv.slice(2) : ['targets'];
+const known = ['all', ...Object.entries(GROUPS).flatMap(([group, all]) => [group, ...all.map(({ name }) => name)])];
 if (!names.every((name) => known.includes(name))) throw new Error(`Choose from: ${known.join(', ')}`);
-const chosen = BENCHMARKS.filter(({ name, slow }) =>
-  names.length === 0 ? !slow : names.includes(name) || names.includes('all'),
-);
 
 console.log(
-  `Node ${process.version}, ${availableParallelism()} cores. Service times are modelled; nothing here ran on AWS.\n`,
+  `Node ${process.version}, ${availableParallelism()} cores (${cpus()[0]?.model}). Service times are modelled; nothing here ran on AWS.`,
 );
-console.log('| Workload | Run by | Seconds | CPU | Calls | Peak RSS, MB | Result |\n|---|---|--:|--:|---|--:|---|');
-for (const benchmark of chosen) for (const row of await benchmark.run()) printRow(row);
+for (const [group, benchmarks] of Object.entries(GROUPS)) {
+  const chosen = benchmarks.filter(({ name }) => ['all', group, name].some((wanted) => names.includes(wanted)));
+  const rows: Row[] = [];
+  for (const benchmark of chosen) rows.push(...(await runBenchmark(benchmark)));
+  if (rows.length > 0) console.log(`\n### \`${group}\`\n\n${formatResults(rows)}`);
+  if (rows.some(({ met }) => met === false)) process.exitCode = 1;
+}

@@ -9,10 +9,11 @@ import { TODAY } from './lakes.ts';
 
 const PATIENT_ATTEMPTS = 30;
 
-export function baselinesFor(sandbox: Sandbox, DatabaseName: string) {
+export function createStandIns(sandbox: Sandbox, DatabaseName: string) {
   const credentials = { accessKeyId: 'sandbox', secretAccessKey: 'sandbox' };
   const config = { endpoint: sandbox.endpoint, region: 'us-east-1', credentials };
-  const [glue, s3] = [new Glue({ ...config, maxAttempts: 1 }), new S3(config)];
+  const glue = new Glue({ ...config, maxAttempts: 1 });
+  const s3 = new S3(config);
   const today = TODAY.split('-');
 
   /** boto3's default: wait up to 1, 2, 4… seconds after a throttle. */
@@ -28,20 +29,20 @@ export function baselinesFor(sandbox: Sandbox, DatabaseName: string) {
   }
   const describe = async (Name: string): Promise<StorageDescriptor> =>
     (await patiently(() => glue.getTable({ DatabaseName, Name }))).Table?.StorageDescriptor ?? {};
-  const prefixOf = (table: string): string => `${DatabaseName}.${table}/`;
-  const formatValues = (folder: string): string[] => [...folder.matchAll(/=([^/]+)/g)].map(([, value = '']) => value);
+  const tablePrefix = (table: string): string => `${DatabaseName}.${table}/`;
+  const parseValues = (folder: string): string[] => [...folder.matchAll(/=([^/]+)/g)].map(([, value = '']) => value);
 
   async function create(TableName: string, descriptor: StorageDescriptor, folders: string[]): Promise<void> {
     for (const batch of chunk(folders, 100)) {
       const PartitionInputList = batch.map((folder) => ({
-        Values: formatValues(folder),
+        Values: parseValues(folder),
         StorageDescriptor: { ...descriptor, Location: `s3://lake/${folder}` },
       }));
       await patiently(() => glue.batchCreatePartition({ DatabaseName, TableName, PartitionInputList }));
     }
   }
   const todaysFolder = (table: string): string =>
-    `${prefixOf(table)}year=${today[0]}/month=${today[1]}/day=${today[2]}/`;
+    `${tablePrefix(table)}year=${today[0]}/month=${today[1]}/day=${today[2]}/`;
 
   async function walk(Prefix: string, depth: number): Promise<string[]> {
     if (depth === 0) return [Prefix];
@@ -59,14 +60,10 @@ export function baselinesFor(sandbox: Sandbox, DatabaseName: string) {
         concurrency: threads,
       });
     },
-    /** awswrangler's add_parquet_partitions, handed the values: one call a table. */
-    async handedValues(tables: string[]): Promise<undefined> {
-      for (const table of tables) await create(table, {}, [todaysFolder(table)]);
-    },
     /** awswrangler: one flat listing, then serial batches without columns. */
     async flatListing(table: string): Promise<undefined> {
       const folders = new Set<string>();
-      for await (const page of paginateListObjectsV2({ client: s3 }, { Bucket: 'lake', Prefix: prefixOf(table) })) {
+      for await (const page of paginateListObjectsV2({ client: s3 }, { Bucket: 'lake', Prefix: tablePrefix(table) })) {
         for (const { Key = '' } of page.Contents ?? []) folders.add(Key.slice(0, Key.lastIndexOf('/') + 1));
       }
       await create(table, {}, [...folders]);
@@ -75,10 +72,10 @@ export function baselinesFor(sandbox: Sandbox, DatabaseName: string) {
     async folderWalk(TableName: string, depth: number): Promise<undefined> {
       const descriptor = await describe(TableName);
       const missing = new Map(
-        (await walk(prefixOf(TableName), depth)).map((folder) => [String(formatValues(folder)), folder]),
+        (await walk(tablePrefix(TableName), depth)).map((folder) => [String(parseValues(folder)), folder]),
       );
       for (const folders of chunk([...missing.values()], 1000)) {
-        const PartitionsToGet = folders.map((folder) => ({ Values: formatValues(folder) }));
+        const PartitionsToGet = folders.map((folder) => ({ Values: parseValues(folder) }));
         const { Partitions = [] } = await glue.batchGetPartition({ DatabaseName, TableName, PartitionsToGet });
         for (const { Values } of Partitions) missing.delete(String(Values));
       }
