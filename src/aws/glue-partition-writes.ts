@@ -7,7 +7,7 @@ import {
   type PartitionInput,
 } from '@aws-sdk/client-glue';
 import { errorMessage } from '../errors.ts';
-import { type Attempt, type Aws, backOff, Withdrawn as Stopped } from './aws.ts';
+import { type Attempt, type Aws, backOff, Stopped } from './aws.ts';
 import { AwsError, hasCode } from './failure.ts';
 import { fullName, glue, type TableName, tableAddress } from './glue.ts';
 import { type CatalogPartition, lookUpPartitions } from './glue-partition-reads.ts';

@@ -55,7 +55,7 @@ export async function listPage(aws: Aws, { bucket, prefix }: S3Folder, request: 
     };
     const page = await aws.call(
       s3,
-      { action: 's3:ListBucket', subject: `s3://${bucket}/${Prefix}` },
+      { action: 's3:ListBucket', subject: `s3://${bucket}/${Prefix}`, scope: bucket },
       (client, attempt): Promise<ListReply> => {
         const command = new ListObjectsV2Command(input);
         parseReplyWith(command, parseListReply);
@@ -100,7 +100,8 @@ export function readRange(
   { start, end }: { start: number; end: number },
 ): Promise<Uint8Array> {
   const input = { Bucket: bucket, Key: prefix + key, Range: `bytes=${start}-${end - 1}` };
-  return aws.call(s3, { action: 's3:GetObject', subject: `s3://${bucket}/${input.Key}` }, async (client, attempt) => {
+  const call = { action: 's3:GetObject', subject: `s3://${bucket}/${input.Key}`, scope: bucket };
+  return aws.call(s3, call, async (client, attempt) => {
     // The body is read inside the call, so that the timeout and the retries cover it too.
     const { Body } = await client.send(new GetObjectCommand(input), attempt);
     return (await Body?.transformToByteArray()) ?? new Uint8Array();

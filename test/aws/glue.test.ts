@@ -10,7 +10,7 @@ import {
 } from '@aws-sdk/client-glue';
 import { mockClient } from 'aws-sdk-client-mock';
 import { beforeEach, describe, expect, it, vi } from 'vitest';
-import { Aws } from '../../src/aws/aws.ts';
+import { Aws, Stopped } from '../../src/aws/aws.ts';
 import { lookUpPartitions, readPartitionPage } from '../../src/aws/glue-partition-reads.ts';
 import { createPartitions, updatePartitions } from '../../src/aws/glue-partition-writes.ts';
 import { editTable } from '../../src/aws/glue-table-update.ts';
@@ -42,6 +42,23 @@ describe('creating partitions', () => {
       failed: [{ item: { Values: ['d'] } }],
     });
     expect(inputs(BatchCreatePartitionCommand)[1].PartitionInputList).toEqual(items('b'));
+  });
+
+  it('throws when it is stopped before Glue has confirmed anything', async () => {
+    const aws = new Aws().forItem(() => true);
+    await expect(createPartitions(aws, table, items('a'))).rejects.toThrow(Stopped);
+    expect(glue.calls()).toHaveLength(0);
+  });
+
+  it('keeps what Glue confirmed when it is stopped before a second round', async () => {
+    glue.on(BatchCreatePartitionCommand).resolves({ Errors: [itemError('b', 'ThrottlingException')] });
+    const aws = new Aws().forItem(() => glue.calls().length > 0);
+    expect(await createPartitions(aws, table, items('a', 'b'))).toEqual({
+      applied: items('a'),
+      needless: [],
+      failed: [],
+      unsent: items('b'),
+    });
   });
 
   it('reports an item that stays transient', async () => {
