@@ -1,8 +1,11 @@
 import type { Aws } from '../aws/aws.ts';
-import { type ListPage, type ListRequest, listPage, listPages } from '../aws/s3.ts';
+import { type ListPage, type ListRequest, listPage, listPages, type S3File, type S3Folder } from '../aws/s3.ts';
 import { isHiddenName, keyNamedBy } from '../layout/hive.ts';
 import { type Location, type Table, tableLocation } from '../tables/table.ts';
 import { matchesGlob } from '../text.ts';
+
+const ARCHIVE_CLASSES = new Set<string | undefined>(['GLACIER', 'DEEP_ARCHIVE']);
+const HAS_HIDDEN_NAME = /(?:^|\/)[_.]/;
 
 const requestKey = ({ under = '', after = '', delimited = false }: ListRequest): string =>
   JSON.stringify([under, after, delimited]);
@@ -13,18 +16,23 @@ export class Listing {
   readonly #aws: Aws;
   readonly #table: Table;
   readonly #ignored: string[];
+  readonly #readsRestored: boolean;
   readonly #kept = new Map<string, Promise<ListPage>>();
-  readonly #subfolders = new Map<string, Promise<Set<string>>>();
 
   constructor(aws: Aws, table: Table) {
     this.location = tableLocation(table);
     this.#aws = aws;
     this.#table = table;
     this.#ignored = table.settings.ignore.map((pattern) => pattern.replace(/^\/|\/\**$/g, ''));
+    this.#readsRestored = table.parameters.read_restored_glacier_objects?.toLowerCase() === 'true';
   }
 
+  /** One page. If it was kept, this uses it up. */
   page(request: ListRequest): Promise<ListPage> {
-    return this.#kept.get(requestKey(request)) ?? listPage(this.#aws, this.location, request);
+    const key = requestKey(request);
+    const page = this.#kept.get(key) ?? this.pageIn(this.location, request);
+    this.#kept.delete(key);
+    return page;
   }
 
   /** A page that is kept, so that the scan does not pay again for what learning the layout has listed. */
@@ -38,28 +46,38 @@ export class Listing {
     return this.#kept.has(requestKey(request));
   }
 
-  pages(request: ListRequest): AsyncGenerator<ListPage> {
-    return listPages(this.#aws, this.location, request);
+  /** A page of any folder, straight from S3. */
+  pageIn(folder: S3Folder, request: ListRequest): Promise<ListPage> {
+    return listPage(this.#aws, folder, request);
   }
 
-  /** Whether a folder exists. Its siblings come with the same listing. */
-  async hasFolder(folder: string): Promise<boolean> {
-    const under = folder.slice(0, folder.lastIndexOf('/', folder.length - 2) + 1);
-    const siblings = this.#subfolders.get(under) ?? this.#listSubfolders(under);
-    this.#subfolders.set(under, siblings);
-    return (await siblings).has(folder);
+  pages(request: ListRequest): AsyncGenerator<ListPage> {
+    return listPages(this.#aws, this.location, request);
   }
 
   /** Whether the file or folder at `path`, whose last part is `name`, is hidden or set to be ignored. */
   passesOver(path: string, name: string): boolean {
     if (isHiddenName(name) && keyNamedBy(this.#table.keys, name) < 0) return true;
-    return this.#ignored.some((pattern) => matchesGlob(pattern, path.replace(/\/$/, '')));
+    return this.#isIgnored(path);
   }
 
-  async #listSubfolders(under: string): Promise<Set<string>> {
-    const folders = new Set<string>();
-    for await (const page of this.pages({ under, delimited: true }))
-      for (const folder of page.folders) folders.add(folder);
-    return folders;
+  /**
+   * Whether the object holds rows of the table. The first `skip` characters of its key are not judged: a partition
+   * that points into a hidden folder is read all the same.
+   */
+  isTableData({ key, size, storageClass }: S3File, skip = 0): boolean {
+    if (size === 0 || key === '' || key.endsWith('/') || key.endsWith('_$folder$')) return false;
+    if (ARCHIVE_CLASSES.has(storageClass) && !this.#readsRestored) return false;
+    if (this.#ignored.length === 0 && !HAS_HIDDEN_NAME.test(key)) return true;
+    let start = skip;
+    for (let end = key.indexOf('/', start); end >= 0; end = key.indexOf('/', start)) {
+      if (this.passesOver(key.slice(0, end), key.slice(start, end))) return false;
+      start = end + 1;
+    }
+    return !isHiddenName(key.slice(start)) && !this.#isIgnored(key);
+  }
+
+  #isIgnored(path: string): boolean {
+    return this.#ignored.some((pattern) => matchesGlob(pattern, path.replace(/\/$/, '')));
   }
 }

@@ -14,13 +14,21 @@ export interface Located {
   depth: number;
   /** Everything under the folder lies in the date range. */
   covered: boolean;
+  /** For a partition, or a folder on the way to one. */
+  id?: PartitionId;
 }
 
 export interface ScanScope {
-  layout: Layout;
+  /** Without one, everything directly under the table's location is a stray. */
+  layout?: Layout;
   listing: Listing;
   range: PeriodRange;
 }
+
+const TABLE_ROOT: Located = { kind: 'inner', folder: '', depth: 0, covered: false, id: ROOT };
+
+/** A string cut from a reply keeps the whole reply alive; this copy does not. */
+export const detach = (text: string): string => Buffer.from(text).toString();
 
 function overlap({ date }: PartitionId, { from = -Infinity, until = Infinity }: PeriodRange): 'none' | 'part' | 'all' {
   if (from === -Infinity && until === Infinity) return 'all';
@@ -29,24 +37,43 @@ function overlap({ date }: PartitionId, { from = -Infinity, until = Infinity }: 
   if (!unit) return 'part';
   const start = periodOfFields(known < 0 ? date : date.slice(0, known));
   const end = step(start, unit, 1);
-  return end <= from || start >= until ? 'none' : start >= from && end <= until ? 'all' : 'part';
+  if (end <= from || start >= until) return 'none';
+  return start >= from && end <= until ? 'all' : 'part';
 }
 
-export function locate({ layout, listing, range }: ScanScope, path: string): Located {
-  let [id, start, covered] = [ROOT as PartitionId | undefined, 0, false];
-  for (let depth = 0; ; depth++) {
-    const end = path.indexOf('/', start);
-    if (end < 0)
-      return { kind: start === path.length ? 'inner' : 'file', folder: path.slice(0, start), depth, covered };
-    const [name, folder] = [path.slice(start, end), path.slice(0, end + 1)];
-    const found = (kind: Located['kind']): Located => ({ kind, folder, depth: depth + 1, covered });
-    if (listing.passesOver(folder, name)) return found('passed over');
-    id = id && readLevel(layout, depth, name, id);
-    if (!id) return found('stray');
-    const share = covered ? 'all' : overlap(id, range);
-    if (share === 'none') return found('passed over');
-    covered = share === 'all';
-    if (depth === layout.levels.length - 1) return found('partition');
-    start = end + 1;
+function locateChild({ layout, listing, range }: ScanScope, parent: Located, folder: string): Located {
+  const name = folder.slice(parent.folder.length, -1);
+  const depth = parent.depth + 1;
+  if (listing.passesOver(folder, name)) return { kind: 'passed over', folder, depth, covered: parent.covered };
+  const id = layout && parent.id && readLevel(layout, parent.depth, name, parent.id);
+  if (!id) return { kind: 'stray', folder, depth, covered: parent.covered };
+  const share = parent.covered ? 'all' : overlap(id, range);
+  if (share === 'none') return { kind: 'passed over', folder, depth, covered: false };
+  return { kind: depth === layout.levels.length ? 'partition' : 'inner', folder, depth, covered: share === 'all', id };
+}
+
+/** Locates paths one after another. Folders that a path shares with the one before are not parsed again. */
+export class Locator {
+  /** By depth, how many folders above the partitions it has entered. */
+  readonly entered: number[] = [0];
+  readonly #scope: ScanScope;
+  readonly #open: Located[] = [];
+
+  constructor(scope: ScanScope) {
+    this.#scope = scope;
+  }
+
+  locate(path: string): Located {
+    while (!path.startsWith(this.#open.at(-1)?.folder ?? '')) this.#open.pop();
+    for (let parent = this.#open.at(-1) ?? TABLE_ROOT; ; ) {
+      const end = path.indexOf('/', parent.folder.length);
+      if (end < 0) return path.length === parent.folder.length ? parent : { ...parent, kind: 'file' };
+      parent = locateChild(this.#scope, parent, detach(path.slice(0, end + 1)));
+      if (parent.kind !== 'inner') return parent;
+      this.#open.push(parent);
+      this.entered[parent.depth] = (this.entered[parent.depth] ?? 0) + 1;
+    }
   }
 }
+
+export const locate = (scope: ScanScope, path: string): Located => new Locator(scope).locate(path);

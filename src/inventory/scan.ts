@@ -1,57 +1,146 @@
 import { compareKeys, type ListPage, pastFolder, type S3File } from '../aws/s3.ts';
-import { isDataFile } from '../layout/hive.ts';
-import { splitFolder } from '../layout/partition-id.ts';
-import { coarsen, earlier, isWithin, type KeyRange, rangeOfFolder } from './key-range.ts';
-import { type Located, locate, type ScanScope } from './locate.ts';
-import { afterFlat, afterWalk, ENTRIES_PER_PAGE, flatTask, type Task, toListRequest, walkTask } from './strategy.ts';
+import type { PartitionId } from '../layout/partition-id.ts';
+import { countWithin, earlier, joinRanges, type KeyRange, rangeOfPath, startsBefore } from './key-range.ts';
+import { detach, type Located, Locator, type ScanScope } from './locate.ts';
+import {
+  afterFlat,
+  afterFlatOfEveryFile,
+  afterProbe,
+  afterWalk,
+  ENTRIES_PER_PAGE,
+  type FlatPage,
+  flatTask,
+  type Task,
+  toListRequest,
+  walkTask,
+} from './strategy.ts';
+import { addFile, emptySummary, type FolderSummary } from './summaries.ts';
 
 const LIST_CONCURRENCY = 48;
-const FOLDERS_PER_CHUNK = 1000;
-const MAX_STRAYS_KEPT = 10_000;
+const PATHS_PER_CHUNK = 1000;
+const MAX_RANGES_AFTER_DRAIN = 64;
+const MIN_PAGES_TO_CUT_DAILY_TABLE = 5;
 
-function rangeOfTask({ under, after, until }: Task): KeyRange {
-  const whole = rangeOfFolder(under);
-  return { after: after || whole.after, until: earlier(until, whole.until) };
+/** A partition's folder, or a stray: a folder that the layout does not explain, or a data file above the partitions. */
+export interface ListedPath {
+  path: string;
+  kind: 'partition' | 'stray';
+  id?: PartitionId;
+  summary: FolderSummary;
 }
 
-/** A string cut from a reply keeps the whole reply alive; this copy does not. */
-const detached = (text: string): string => Buffer.from(text).toString();
+export interface ScanOptions {
+  /** What an earlier scan left. */
+  remaining?: KeyRange[];
+  /** Lists every object, so that all summaries are complete. */
+  everyFile?: boolean;
+}
+
+function rangeOfTask({ under, after, until, probe }: Task): KeyRange {
+  return probe ?? { after: after || under, until: earlier(until, rangeOfPath(under).until) };
+}
+
+const overlaps = (a: KeyRange, b: KeyRange): boolean => startsBefore(a, b.until) && startsBefore(b, a.until);
+
+const isFolderToList = ({ kind }: Located): boolean => kind === 'partition' || kind === 'stray';
+
+const listFolder = ({ kind, folder, id }: Located, complete: boolean): ListedPath => ({
+  path: folder,
+  kind: kind === 'partition' ? kind : 'stray',
+  id,
+  summary: emptySummary(true, complete),
+});
+
+function listFile({ listing }: ScanScope, file: S3File): ListedPath[] {
+  if (!listing.isTableData(file)) return [];
+  const summary = emptySummary(true, true);
+  addFile(summary, file);
+  return [{ path: detach(file.key), kind: 'stray', summary }];
+}
+
+/** The index past the files in `folder`, which start at `start`. They are added to `summary`, if there is one. */
+function readFolder({ listing }: ScanScope, files: S3File[], start: number, folder: string, summary?: FolderSummary) {
+  let end = start;
+  for (let file = files[end]; file?.key.startsWith(folder); file = files[++end]) {
+    if (summary && listing.isTableData(file, folder.length)) addFile(summary, file);
+  }
+  return end;
+}
+
+/** The paths on a flat page, as if it held each whole, and what the page says about the shape of the table. */
+function readFlatPage(scope: ScanScope, task: Task, files: S3File[]): FlatPage & { paths: ListedPath[] } {
+  const locator = new Locator(scope);
+  // The folders that the task starts in do not count as entered.
+  locator.locate(task.after || task.under);
+  locator.entered.fill(0);
+  const paths: ListedPath[] = [];
+  const partitionSizes: number[] = [];
+  let lastFolder: string | undefined;
+  for (let index = 0; index < files.length; ) {
+    const file = files[index] as S3File;
+    const located = locator.locate(file.key);
+    if (located.kind === 'inner' || located.kind === 'file') {
+      paths.push(...listFile(scope, file));
+      lastFolder = undefined;
+      index++;
+      continue;
+    }
+    const listed = isFolderToList(located) ? listFolder(located, true) : undefined;
+    if (listed) paths.push(listed);
+    const end = readFolder(scope, files, index, located.folder, listed?.summary);
+    if (located.kind === 'partition' && end < files.length) partitionSizes.push(end - index);
+    lastFolder = located.folder;
+    index = end;
+  }
+  const after = lastFolder ? pastFolder(lastFolder) : detach(files.at(-1)?.key ?? '');
+  return { paths, first: files[0]?.key ?? '', after, entered: locator.entered, partitionSizes };
+}
 
 /**
- * Finds the partition-shaped folders of a table, in a date range or in all of it, with as few listings as it can
- * and many at once. It can stop at any point and say which key ranges remain.
+ * Finds the partition folders and the strays of a table, in a date range or in all of it, with as few listings as it
+ * can and many at once. It can stop at any point and say exactly which key ranges remain.
  */
 export class Scan {
-  /** Folders that the layout does not explain, and data files above the partitions. */
-  readonly strays = new Set<string>();
-  /** How many found folders may wait for the reader before listing pauses. */
+  /** How many found paths may wait for the reader before listing pauses. */
   readAhead = 5000;
   readonly #scope: ScanScope;
-  readonly #start: string;
+  readonly #everyFile: boolean;
   /** Lowest last, since the lowest goes first: that keeps what remains in few ranges. */
   readonly #waiting: Task[] = [];
   readonly #running = new Set<Task>();
-  readonly #found: string[] = [];
-  #tasks = 0;
-  #entries = 0;
+  /** Folders that are spread over several pages, until the last of those has come. */
+  readonly #unfinished = new Map<string, ListedPath & { range: KeyRange }>();
+  /** Groups of paths for the reader. Within a group they are in order, with nothing left to list between them. */
+  readonly #found: ListedPath[][] = [];
+  /** One key from each group that the reader has had, which no remaining range may span. */
+  readonly #handedOut: string[];
+  #foundCount = 0;
+  #taskCount = 0;
+  #entryCount = 0;
+  #hasFound = false;
+  #draining = false;
+  /** While draining, the tasks that start before this still run. */
+  #drainUntil: string | undefined = '';
   #halted = false;
   #failure?: { error: unknown };
   #wake?: () => void;
 
-  constructor(scope: ScanScope, remaining?: KeyRange[]) {
+  constructor(scope: ScanScope, { remaining, everyFile = false }: ScanOptions) {
     this.#scope = scope;
-    this.#start = remaining?.[0]?.after ?? '';
+    this.#everyFile = everyFile;
+    this.#handedOut = remaining?.flatMap(({ until }) => until ?? []) ?? [];
     const { from, until } = scope.range;
-    const whole = from === undefined && until === undefined;
-    const root = whole ? flatTask({ after: '' }) : walkTask(scope, { under: '', after: '', saved: 0 });
-    this.#schedule(remaining?.map(flatTask) ?? [root]);
+    const root = flatTask({ after: '' });
+    const flat = everyFile || (from === undefined && until === undefined);
+    this.#schedule(remaining?.map(flatTask) ?? [flat ? root : walkTask(scope, root)]);
   }
 
   /** Starts listing before anyone reads. */
   start(): void {
-    while (!this.#halted && this.#running.size < LIST_CONCURRENCY && this.#found.length < this.readAhead) {
-      const task = this.#waiting.pop();
-      if (!task) return;
+    while (!this.#halted && this.#running.size < LIST_CONCURRENCY && this.#foundCount < this.readAhead) {
+      const task = this.#waiting.at(-1);
+      if (!task || this.#holdsBack(task)) return;
+      this.#waiting.pop();
       this.#running.add(task);
       void this.#run(task);
     }
@@ -59,126 +148,185 @@ export class Scan {
 
   halt(): void {
     this.#halted = true;
+    this.#wake?.();
   }
 
-  /** The folders found, in no particular order. A chunk may be empty, which lets the reader check its deadline. */
-  async *chunks(): AsyncGenerator<string[]> {
+  /** Lets `chunks` end early: once something has been found, and what remains is a few ranges. */
+  drain(): void {
+    this.#draining = true;
+  }
+
+  /** The paths found, each once, in no particular order. */
+  async *chunks(): AsyncGenerator<ListedPath[]> {
     try {
-      while (this.#failure || this.#found.length + this.#running.size + this.#waiting.length > 0) {
+      for (;;) {
         this.start();
-        if (this.#found.length === 0 && !this.#failure) {
-          await new Promise<void>((wake) => {
-            this.#wake = wake;
-          });
-        }
         if (this.#failure) throw this.#failure.error;
-        yield this.#found.splice(0, FOLDERS_PER_CHUNK);
+        if (this.#halted) return;
+        if (this.#foundCount > 0) yield this.#takeChunk();
+        else if (this.#running.size > 0) await this.#nextPage();
+        else if (!this.#drainFurther()) return;
       }
     } finally {
       this.halt();
     }
   }
 
-  async all(): Promise<string[]> {
-    const folders: string[] = [];
-    for await (const chunk of this.chunks()) folders.push(...chunk);
-    return folders;
-  }
-
-  /** What has not been handed to the reader, together with the folders that it hands back. */
-  remaining(handedBack: string[] = []): KeyRange[] {
+  /** What has not been handed to the reader, and nothing that has. */
+  remaining(): KeyRange[] {
     const tasks = [...this.#running, ...this.#waiting].map(rangeOfTask);
-    return coarsen([...tasks, ...[...this.#found, ...handedBack].map(rangeOfFolder)]);
+    const unfinished = [...this.#unfinished.values()].map(({ range }) => range);
+    const found = this.#found.map((group) => ({
+      after: rangeOfPath(group[0]?.path ?? '').after,
+      until: rangeOfPath(group.at(-1)?.path ?? '').until,
+    }));
+    const ranges = [...tasks, ...unfinished, ...found].filter((range) => startsBefore(range, range.until));
+    return joinRanges(ranges, this.#handedOut);
   }
 
-  /** Whether a scan of what remains would start later than this one did. */
-  get advanced(): boolean {
-    const [first] = this.remaining();
-    return !first || compareKeys(first.after, this.#start) > 0;
+  #nextPage(): Promise<void> {
+    return new Promise((wake) => {
+      this.#wake = wake;
+    });
+  }
+
+  #holdsBack(task: Task): boolean {
+    return this.#draining && this.#hasFound && !startsBefore(rangeOfTask(task), this.#drainUntil);
+  }
+
+  /** If too many ranges remain, lets the lowest finish. They were cut last, so they are the shortest. */
+  #drainFurther(): boolean {
+    const highestToFinish = this.remaining().at(-MAX_RANGES_AFTER_DRAIN - 1);
+    this.#drainUntil = highestToFinish?.until ?? '';
+    return highestToFinish !== undefined;
+  }
+
+  #takeChunk(): ListedPath[] {
+    const paths: ListedPath[] = [];
+    while (paths.length < PATHS_PER_CHUNK && this.#found.length > 0) {
+      const group = this.#found.shift() ?? [];
+      this.#handedOut.push(group[0]?.path ?? '');
+      paths.push(...group);
+    }
+    this.#foundCount -= paths.length;
+    return paths;
   }
 
   async #run(task: Task): Promise<void> {
     try {
       const page = await this.#scope.listing.page(toListRequest(task));
       if (this.#halted) return;
-      this.#schedule(task.delimited ? this.#readWalk(task, page) : this.#readFlat(task, page));
+      this.#schedule(this.#read(task, page));
       this.#running.delete(task);
+      this.#finishFolders(rangeOfTask(task));
       this.start();
     } catch (error) {
-      this.#failure ??= { error };
+      if (!this.#halted) this.#failure = { error };
       this.halt();
     }
     this.#wake?.();
   }
 
   #schedule(tasks: Task[]): void {
-    this.#tasks += tasks.length;
-    const position = (task: Task): string => task.after || task.under;
+    this.#taskCount += tasks.length;
     for (const task of tasks.toReversed()) {
-      const at = this.#waiting.findLastIndex((other) => position(other) > position(task));
+      const { after } = rangeOfTask(task);
+      const at = this.#waiting.findLastIndex((other) => compareKeys(rangeOfTask(other).after, after) > 0);
       this.#waiting.splice(at + 1, 0, task);
     }
   }
 
-  #record({ kind, folder }: Located): void {
-    if (kind === 'partition') this.#found.push(detached(folder));
-    if (kind === 'stray') this.#recordStray(folder);
+  #addFound(group: ListedPath[]): void {
+    if (group.length === 0) return;
+    this.#found.push(group);
+    this.#foundCount += group.length;
+    this.#hasFound = true;
   }
 
-  #recordFile(file: S3File): void {
-    const name = file.key.slice(file.key.lastIndexOf('/') + 1);
-    if (isDataFile({ ...file, key: name }) && !this.#scope.listing.passesOver(file.key, name))
-      this.#recordStray(file.key);
+  #read(task: Task, page: ListPage): Task[] {
+    if (task.probe) return afterProbe(task, task.probe, page);
+    const files = page.files.slice(
+      0,
+      countWithin(page.files, ({ key }) => key, task.until),
+    );
+    if (task.delimited) return this.#readWalk(task, page, files);
+    this.#entryCount += files.length;
+    const goesOn = page.truncated && files.length === page.files.length;
+    return this.#everyFile ? this.#readEveryFile(task, files, goesOn) : this.#readFlat(task, files, goesOn);
   }
 
-  #recordStray(path: string): void {
-    if (this.strays.size < MAX_STRAYS_KEPT) this.strays.add(detached(path));
-  }
-
-  #readWalk(task: Task, page: ListPage): Task[] {
-    const folders = page.folders.filter((folder) => isWithin(folder, task.until));
-    const entries = folders.map((folder) => locate(this.#scope, folder));
-    for (const entry of entries) this.#record(entry);
-    for (const file of page.files) if (isWithin(file.key, task.until)) this.#recordFile(file);
-    if (page.truncated) this.#entries += entries.length;
-    return afterWalk(this.#scope, task, page, entries, this.#spare);
-  }
-
-  #readFlat(task: Task, page: ListPage): Task[] {
-    const overshot = !isWithin(page.files.at(-1)?.key ?? '', task.until);
-    const files = overshot ? page.files.filter(({ key }) => isWithin(key, task.until)) : page.files;
-    const entered: number[] = [];
-    let [decided, open, after] = [undefined as string | undefined, splitFolder(task.after || task.under), ''];
-    const partitionSizes: number[] = [];
-    let partitionStart: number | undefined;
-    for (const [index, file] of files.entries()) {
-      if (decided && file.key.startsWith(decided)) continue;
-      if (partitionStart !== undefined) partitionSizes.push(index - partitionStart);
-      const located = locate(this.#scope, file.key);
-      const above = located.kind === 'inner' || located.kind === 'file';
-      if (located.kind === 'file') this.#recordFile(file);
-      this.#record(located);
-      partitionStart = located.kind === 'partition' ? index : undefined;
-      decided = above ? undefined : located.folder;
-      after = decided ? pastFolder(decided) : file.key;
-      const segments = splitFolder(located.folder).slice(0, above ? undefined : -1);
-      const changed = segments.findIndex((name, at) => name !== open[at]);
-      for (let at = changed; at >= 0 && at < segments.length; at++) entered[at + 1] = (entered[at + 1] ?? 0) + 1;
-      open = segments;
+  #readWalk(task: Task, page: ListPage, files: S3File[]): Task[] {
+    const locator = new Locator(this.#scope);
+    const folders = page.folders.slice(0, countWithin(page.folders, String, task.until));
+    const entries = folders.map((folder) => locator.locate(folder));
+    const strayFiles = files.flatMap((file) => listFile(this.#scope, file));
+    const paths = entries.filter(isFolderToList).map((entry) => listFolder(entry, false));
+    if (strayFiles.length > 0) {
+      paths.push(...strayFiles);
+      paths.sort((a, b) => compareKeys(a.path, b.path));
+      entries.push(...strayFiles.map(({ path }): Located => ({ kind: 'file', folder: path, depth: 0, covered: true })));
+      entries.sort((a, b) => compareKeys(a.folder, b.folder));
     }
-    this.#entries += files.length;
-    if (!page.truncated || overshot || (task.until !== undefined && isWithin(task.until, after))) return [];
-    const seen = {
-      first: files[0]?.key ?? '',
-      after,
-      entered: Array.from(entered, (count) => count ?? 0),
-      partitionSizes,
-    };
-    return afterFlat(this.#scope, task, seen, this.#spare);
+    const groups = entries.some(({ kind }) => kind === 'inner') ? paths.map((path) => [path]) : [paths];
+    for (const group of groups) this.#addFound(group);
+    if (page.truncated) this.#entryCount += entries.length;
+    return afterWalk(this.#scope, task, page, entries, this.#spareCalls);
+  }
+
+  #readFlat(task: Task, files: S3File[], goesOn: boolean): Task[] {
+    const page = readFlatPage(this.#scope, task, files);
+    const last = page.paths.at(-1);
+    if (goesOn && last && isInside(files.at(-1)?.key, last)) last.summary.complete = false;
+    this.#addFound(page.paths);
+    return goesOn && startsBefore(page, task.until) ? afterFlat(this.#scope, task, page, this.#spareCalls) : [];
+  }
+
+  #readEveryFile(task: Task, files: S3File[], goesOn: boolean): Task[] {
+    const { paths, after } = readFlatPage(this.#scope, task, files);
+    const lastKey = detach(files.at(-1)?.key ?? '');
+    const last = paths.at(-1);
+    const endsInFolder = isInside(lastKey, last);
+    if (endsInFolder && (goesOn || isInside(task.until, last))) this.#addPart(paths.pop());
+    if (isInside(task.after, paths[0])) this.#addPart(paths.shift());
+    this.#addFound(paths);
+    const rest = { after: endsInFolder ? lastKey : after, until: task.until };
+    if (!goesOn || !startsBefore(rest, task.until)) return [];
+    const keys = files.map(({ key }) => key);
+    return afterFlatOfEveryFile(rest, keys, this.#spareCalls, this.#entryCount / ENTRIES_PER_PAGE);
+  }
+
+  #addPart(part: ListedPath | undefined): void {
+    if (!part) return;
+    const known = this.#unfinished.get(part.path)?.summary;
+    if (known) {
+      known.files += part.summary.files;
+      known.bytes += part.summary.bytes;
+      known.modified = Math.max(known.modified, part.summary.modified);
+    } else this.#unfinished.set(part.path, { ...part, range: rangeOfPath(part.path) });
+  }
+
+  /** Hands on the folders that waited only for the range that has just been listed. */
+  #finishFolders(listed: KeyRange): void {
+    for (const { range, ...folder } of this.#unfinished.values()) {
+      if (!overlaps(range, listed)) continue;
+      if ([...this.#running, ...this.#waiting].some((task) => overlaps(range, rangeOfTask(task)))) continue;
+      this.#unfinished.delete(folder.path);
+      this.#addFound([folder]);
+    }
   }
 
   /** Side-by-side listing may spend, at most, as many calls again as the pages so far would have cost anyway. */
-  get #spare(): number {
-    return 2 * (Math.floor(this.#entries / ENTRIES_PER_PAGE) + 1) - (this.#tasks + 1);
+  get #spareCalls(): number {
+    const { layout } = this.#scope;
+    const pages = Math.floor(this.#entryCount / ENTRIES_PER_PAGE);
+    // With one partition a day at most, a table seldom has enough pages to gain by it.
+    const daily = layout?.unit !== 'hour' && layout?.keys.every(({ date }) => date);
+    if (this.#draining || (daily && pages < MIN_PAGES_TO_CUT_DAILY_TABLE)) return 0;
+    return 2 * (pages + 1) - (this.#taskCount + 1);
   }
 }
+
+const isInside = (key: string | undefined, listed: ListedPath | undefined): boolean =>
+  !!listed?.path.endsWith('/') && !!key?.startsWith(listed.path);
+
+export const scanTable = (scope: ScanScope, options: ScanOptions = {}): Scan => new Scan(scope, options);

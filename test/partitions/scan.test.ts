@@ -2,10 +2,11 @@ import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { Aws } from '../../src/aws/aws.ts';
+import { AwsError } from '../../src/aws/failure.ts';
 import { settingsFinder } from '../../src/config/settings.ts';
-import { coarsen, isWithin } from '../../src/inventory/key-range.ts';
 import { Listing } from '../../src/inventory/listing.ts';
-import { Scan } from '../../src/inventory/scan.ts';
+import { scanTable } from '../../src/inventory/scan.ts';
+import { summariseFolders } from '../../src/inventory/summaries.ts';
 import { layoutFromTemplate } from '../../src/layout/template.ts';
 import { buildTable } from '../../src/tables/table.ts';
 import { useLake } from '../support/harness.ts';
@@ -34,6 +35,12 @@ const SHAPES = {
     length: DAY,
     folder: (t, { y, MM, dd }) => `dt=${y}-${MM}-${dd}/t=${t}/`,
   },
+  dated: {
+    keys: ['y', 'm', 'd'],
+    template: '{y:yyyy}/{m:MM}/{d:dd}',
+    length: DAY,
+    folder: (_, { y, MM, dd }) => `${y}/${MM}/${dd}/`,
+  },
   single: { keys: ['dt'], template: 'dt={dt:yyyy-M-d}', length: DAY, folder: (_, { y, M, d }) => `dt=${y}-${M}-${d}/` },
 };
 // Names that sort awkwardly around the slash, and differently in UTF-8 and UTF-16.
@@ -45,12 +52,14 @@ function plant({ shape, tenants, periods, files }) {
   const { keys, template, length, folder } = SHAPES[shape];
   const t = table(keys, ['_temporary/0/a']);
   const times = new Map();
+  const sizes = new Map();
   let objects = 1;
   for (const tenant of tenants) {
     for (let at = 0; at < periods; at++) {
       const path = folder(tenant, fieldsAt(START + at * length));
       if (times.has(path)) continue;
       times.set(path, START + at * length);
+      sizes.set(path, files(at));
       for (let file = files(at); file > 0; file--, objects++) t.write(`${path}${file}`);
     }
   }
@@ -63,16 +72,42 @@ function plant({ shape, tenants, periods, files }) {
   }
   const walk = [...children.values()].reduce((calls, names) => calls + Math.ceil(names.size / 1000), 0);
   const subject = buildTable('db', t.definition(), settingsFinder({}, {}));
-  const scan = (range = {}, remaining = undefined) =>
-    new Scan(
+  const scan = (range = {}, options = {}) =>
+    scanTable(
       { layout: layoutFromTemplate(subject.keys, template), listing: new Listing(aws, subject), range },
-      remaining,
+      options,
     );
-  return { times, scan, cheaper: Math.min(walk, Math.ceil(objects / 1000)) };
+  return { t, subject, times, sizes, objects, scan, cheaper: Math.min(walk, Math.ceil(objects / 1000)) };
+}
+
+async function readAll(scan) {
+  const paths = [];
+  for await (const chunk of scan.chunks()) paths.push(...chunk);
+  return paths;
+}
+const names = (listed) => listed.map(({ path }) => path).sort();
+
+/** Reads a table in pieces, each cut short after so many chunks. */
+async function readInPieces(scan, how, chunks) {
+  const paths = [];
+  let piece = scan(undefined);
+  for (;;) {
+    let count = 0;
+    for await (const chunk of piece.chunks()) {
+      paths.push(...chunk);
+      if (count++ < chunks) continue;
+      if (how === 'break') break;
+      piece.drain();
+    }
+    const remaining = JSON.parse(JSON.stringify(piece.remaining()));
+    if (how === 'drain') expect(remaining.length).toBeLessThanOrEqual(64);
+    if (remaining.length === 0) return paths;
+    piece = scan(remaining);
+  }
 }
 
 const lakes = fc.record({
-  shape: fc.constantFrom(...Object.keys(SHAPES)),
+  shape: fc.constantFrom('daily', 'hourly', 'trailing', 'single'),
   tenants: fc.subarray(TENANTS, { minLength: 1 }),
   periods: fc.integer({ min: 1, max: 900 }),
   files: fc.tuple(fc.constantFrom(1, 2, 7), fc.constantFrom(1, 60, 1300), fc.integer({ min: 100, max: 400 })).map(
@@ -82,26 +117,99 @@ const lakes = fc.record({
   ),
 });
 
-it('finds every partition once, in the whole table, in a range, and when stopped and resumed', async () => {
-  const property = fc.asyncProperty(lakes, fc.nat(400), fc.nat(400), fc.nat(5), async (lake, skip, days, chunks) => {
-    const { times, scan } = plant(lake);
-    expect((await scan().all()).sort()).toEqual([...times.keys()].sort());
+it('finds every partition and stray once, in the whole table, in a range, and when stopped and resumed', async () => {
+  const run = fc.record({ everyFile: fc.boolean(), how: fc.constantFrom('break', 'drain'), chunks: fc.nat(2) });
+  const property = fc.asyncProperty(lakes, fc.nat(400), fc.nat(400), run, async (lake, skip, days, run) => {
+    const { t, times, sizes, scan } = plant(lake);
+    const { everyFile, how, chunks } = run;
+    const folders = [...times.keys()];
+    // A file beside some folder of every level.
+    const beside = folders
+      .filter((_, at) => at % 97 === 0)
+      .map((folder, at) => `${folder.split('/', 1 + (at % (folder.split('/').length - 1))).join('/')}.csv`);
+    const strays = [...new Set(beside)];
+    for (const path of strays) t.write(path);
+    const whole = await readInPieces((remaining) => scan({}, { everyFile, remaining }), how, chunks);
+    expect(names(whole)).toEqual([...folders, ...strays].sort());
+    const wrong = whole.filter(({ path, kind, summary: { files, complete } }) => {
+      const size = sizes.get(path) ?? 1;
+      return (kind === 'partition') !== sizes.has(path) || (complete ? files !== size : everyFile || files > size);
+    });
+    expect(wrong).toEqual([]);
 
     const unit = lake.shape === 'hourly' ? 20 : 1;
     const from = START + Math.floor(skip / unit) * DAY;
     const range = { from, until: from + (1 + Math.floor(days / unit)) * DAY };
-    const inRange = [...times]
-      .filter(([, time]) => time >= range.from && time < range.until)
-      .map(([folder]) => folder)
-      .sort();
-    expect((await scan(range).all()).sort()).toEqual(inRange);
-
-    const [stopped, early] = [scan(range), []];
-    for await (const chunk of stopped.chunks()) if (early.push(chunk) > chunks) break;
-    const later = await scan(range, stopped.remaining()).all();
-    expect([...new Set([...early.flat(), ...later])].sort()).toEqual(inRange);
+    const inRange = folders.filter((folder) => times.get(folder) >= range.from && times.get(folder) < range.until);
+    const partitions = (listed) => names(listed.filter(({ kind }) => kind === 'partition'));
+    expect(partitions(await readAll(scan(range, { everyFile })))).toEqual(inRange.sort());
+    const pieces = await readInPieces((remaining) => scan(range, { everyFile, remaining }), how, chunks);
+    expect(partitions(pieces)).toEqual(inRange);
   });
-  await fc.assert(property, { seed: 3, numRuns: 30 });
+  await fc.assert(property, { seed: 3, numRuns: 30, endOnFailure: true });
+});
+
+it('lists three years of four files a day in five calls', async () => {
+  const { scan } = plant({ shape: 'dated', tenants: ['a'], periods: 1095, files: () => 4 });
+  expect(await readAll(scan())).toHaveLength(1095);
+  expect(sandbox.count('s3')).toBe(5);
+});
+
+it.each([
+  ['one huge partition', 'daily', 1, () => 30_000],
+  ['large partitions', 'daily', 150, () => 200],
+  ['small partitions', 'hourly', 15_000, () => 2],
+])('lists every file of %s side by side, with at most twice the calls', async (_, shape, periods, files) => {
+  const { scan, objects } = plant({ shape, tenants: ['a'], periods, files });
+  const listed = await readAll(scan({}, { everyFile: true }));
+  expect(listed.reduce((sum, { summary }) => sum + summary.files, 0)).toBe(objects - 1);
+  expect(sandbox.count('s3')).toBeGreaterThan(objects / 1000 + 3);
+  expect(sandbox.count('s3')).toBeLessThanOrEqual((2 * objects) / 1000 + 2);
+});
+
+it('takes everything for a stray without a layout, and counts only data files', async () => {
+  const { t, subject } = plant({ shape: 'single', tenants: [], periods: 0 });
+  for (const path of ['a.csv', '_SUCCESS', 'x/1', 'x/y/2', 'x/_tmp/3', 'x/_dt=1/4', 'x/.5.crc', 'z/_SUCCESS'])
+    t.write(path);
+  const listed = await readAll(scanTable({ listing: new Listing(aws, subject), range: {} }));
+  expect(listed.map(({ path, kind, summary }) => [path, kind, summary.files])).toEqual([
+    ['a.csv', 'stray', 1],
+    ['x/', 'stray', 2],
+    ['z/', 'stray', 0],
+  ]);
+});
+
+it('summarises any choice of paths, in no more calls than one each', async () => {
+  const property = fc.asyncProperty(lakes, fc.constantFrom(1, 3, 200), fc.boolean(), async (lake, every, any) => {
+    const { subject, sizes, objects } = plant(lake);
+    const listing = new Listing(aws, subject);
+    const folders = [...sizes.keys()].filter((_, at) => at % every === 0);
+    const summaries = await summariseFolders(listing, folders, { need: any ? 'any-data' : 'all' });
+    const wrong = folders.filter((folder) => {
+      const { files, complete } = summaries.get(folder);
+      return complete ? files !== sizes.get(folder) : !any || files === 0;
+    });
+    expect(wrong).toEqual([]);
+    const oneEach = folders.reduce((calls, folder) => calls + 1 + Math.floor(sizes.get(folder) / 1000), 0);
+    expect(sandbox.count('s3')).toBeLessThanOrEqual(oneEach + 1);
+
+    const [first] = folders;
+    const others = ['', `${first}1`, `${first}none/`, '_temporary/0/', listing.location.url + first];
+    const counts = [...(await summariseFolders(listing, others)).values()].map(({ exists, files }) => exists && files);
+    expect(counts).toEqual([objects - 1, 1, false, 1, sizes.get(first)]);
+  });
+  await fc.assert(property, { seed: 7, numRuns: 15, endOnFailure: true });
+});
+
+it('summarises neighbours together, and does not keep asking a bucket that fails', async () => {
+  const { subject, sizes } = plant({ shape: 'hourly', tenants: ['a'], periods: 5000, files: () => 1 });
+  const listing = new Listing(aws, subject);
+  await summariseFolders(listing, [...sizes.keys()]);
+  expect(sandbox.count('s3')).toBeLessThanOrEqual(6);
+  const lost = [...sizes.keys()].map((folder) => `s3://no-such-bucket/${folder}`);
+  const summaries = await summariseFolders(listing, lost);
+  expect(lost.every((path) => summaries.get(path) instanceof AwsError)).toBe(true);
+  expect(sandbox.count('s3')).toBeLessThan(50);
 });
 
 it.each([
@@ -123,7 +231,7 @@ it.each([
   ['scattered bursts', 'hourly', 1, 9000, (at) => (at % 700 === 0 ? 1500 : 1)],
 ])('lists %s with at most twice the calls of the cheaper plain way', async (_, shape, tenants, periods, files) => {
   const { times, scan, cheaper } = plant({ shape, tenants: TENANTS.slice(0, tenants), periods, files });
-  expect(await scan().all()).toHaveLength(times.size);
+  expect(await readAll(scan())).toHaveLength(times.size);
   expect(sandbox.count('s3')).toBeLessThanOrEqual(2 * cheaper);
 });
 
@@ -135,7 +243,7 @@ it.each([
   const tenants = Array.from({ length: 20_000 }, (_, at) => nameOf(at));
   for (const shape of ['daily', 'trailing']) {
     const { times, scan, cheaper } = plant({ shape, tenants, periods: 1, files: () => 1 });
-    expect((await scan().all()).sort()).toEqual([...times.keys()].sort());
+    expect(names(await readAll(scan()))).toEqual([...times.keys()].sort());
     expect(sandbox.count('s3')).toBeGreaterThan(cheaper + 3);
     expect(sandbox.count('s3')).toBeLessThanOrEqual(2 * cheaper);
   }
@@ -144,24 +252,8 @@ it.each([
 it('stays within a few calls of that on lakes with bursts', async () => {
   const property = fc.asyncProperty(lakes, async (lake) => {
     const { scan, cheaper } = plant(lake);
-    await scan().all();
+    await readAll(scan());
     expect(sandbox.count('s3')).toBeLessThanOrEqual(2 * cheaper + 4);
   });
   await fc.assert(property, { seed: 5, numRuns: 100 });
-});
-
-it('coarsens ranges without losing a key', () => {
-  const key = fc.string({ unit: fc.constantFrom(...'ab/0\uff5e\u{1f600}'), maxLength: 4 });
-  const inside =
-    (key) =>
-    ({ after, until }) =>
-      !isWithin(key, after) && isWithin(key, until);
-  const range = fc
-    .record({ after: key, until: fc.option(key, { nil: undefined, freq: 20 }) })
-    .filter(({ after, until }) => until === undefined || !isWithin(until, after));
-  const property = fc.property(fc.array(range), key, (ranges, key) => {
-    const coarse = coarsen(ranges, 3);
-    return coarse.length <= 3 && (!ranges.some(inside(key)) || coarse.some(inside(key)));
-  });
-  fc.assert(property, { seed: 3, numRuns: 2000 });
 });
