@@ -8,6 +8,8 @@ import type { Field } from '../tables/format.ts';
 import type { Location } from '../tables/table.ts';
 
 const FIRST_READ_BYTES = 64 * 1024;
+// A decoded footer takes more than ten times its size in memory.
+const MAX_FOOTER_MEGABYTES = 8;
 // Athena passes over these, and S3 refuses to read them.
 const ARCHIVED = ['GLACIER', 'DEEP_ARCHIVE'];
 
@@ -85,8 +87,12 @@ export const columnsOfSchema = (schema: SchemaElement[]): FileField[] =>
 
 /** A Parquet file's columns as Hive types, from its footer alone. */
 export async function readColumns(aws: Aws, folder: Location, { key, size }: S3File): Promise<FileField[]> {
-  const slice = async (start: number, end = size): Promise<ArrayBuffer> =>
-    new Uint8Array(await readRange(aws, folder, key, { start, end })).buffer;
+  const slice = async (start: number, end = size): Promise<ArrayBuffer> => {
+    const megabytes = Math.ceil((size - start) / 2 ** 20);
+    if (megabytes > MAX_FOOTER_MEGABYTES)
+      throw new Error(`its footer claims ${megabytes} MB, and uncrawl reads at most ${MAX_FOOTER_MEGABYTES} MB`);
+    return new Uint8Array(await readRange(aws, folder, key, { start, end })).buffer;
+  };
   const options = { initialFetchSize: FIRST_READ_BYTES, geoparquet: false };
   return columnsOfSchema((await parquetMetadataAsync({ byteLength: size, slice }, options)).schema);
 }

@@ -34,10 +34,19 @@ export function fillDays(table, last, days, files = 1) {
 }
 
 /** What Athena answers to the watermark query when the newest value is `instant`, or when there are no rows. */
-export const answer = (instant, scannedBytes = 100) => ({
-  queryResult: {
-    columns: Array.from({ length: 8 }, (_, index) => ({ name: `_col${index}`, type: 'varchar' })),
-    rows: [[instant ? '1' : '0', instant ?? null, instant ? plain(instant) : null, '0', null, null, '0', null]],
-    scannedBytes,
-  },
-});
+export function answer(instant = null, scannedBytes = 100) {
+  const row = {
+    rows: instant ? '1' : '0',
+    newest: instant,
+    newestText: instant && plain(instant),
+    future: '0',
+    nearestFuture: null,
+    nearestFutureText: null,
+    unparseable: '0',
+    unparseableExample: null,
+    newestWithinAllowance: instant,
+    nearestBeyondAllowance: null,
+  };
+  const columns = Object.keys(row).map((name) => ({ name, type: 'varchar' }));
+  return { queryResult: { columns, rows: [Object.values(row)], scannedBytes } };
+}
