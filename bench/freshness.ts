@@ -63,9 +63,9 @@ async function compare(sandbox: Sandbox, names: string[], newest: number[]): Ret
   const usage = { queries: 0, scannedBytes: 0, billedBytes: 0 };
   const credentials = { accessKeyId: 'sandbox', secretAccessKey: 'sandbox' };
   const aws = new Aws({ endpoint: sandbox.endpoint, region: sandbox.env.AWS_REGION, credentials });
-  const athena = new Athena(aws, { workgroup: 'primary' }, () => false);
+  const athena = new Athena(aws, { workgroup: 'primary' });
   const plain = await measure(sandbox, async () => {
-    for (const name of names) await athena.row(`SELECT max(updated_at) FROM bench.${name}`, usage);
+    for (const name of names) await athena.row(aws, `SELECT max(updated_at) FROM bench.${name}`, usage);
     return undefined;
   }).finally(() => aws.close());
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { AthenaClient, BatchGetQueryExecutionCommand, type QueryExecution } from '@aws-sdk/client-athena';
-import { type Aws, type Service, Withdrawn } from './aws.ts';
+import type { Aws, Service } from './aws.ts';
 
 // BatchGetQueryExecution allows ten calls a second to the whole account.
 const TICK_MS = 200;
@@ -25,22 +25,22 @@ interface Watched {
 export class Watcher {
   readonly #aws: Aws;
   readonly #subject: string;
-  readonly #stopping: () => boolean;
   readonly #watched = new Map<string, Watched>();
   #running = false;
 
-  constructor(aws: Aws, subject: string, stopping: () => boolean) {
+  constructor(aws: Aws, subject: string) {
     this.#aws = aws;
     this.#subject = subject;
-    this.#stopping = stopping;
   }
 
-  /** Rejects with `Withdrawn` once the run is stopping. After any rejection the query may still be running. */
-  ended(id: string): Promise<QueryExecution> {
-    return new Promise<QueryExecution>((resolve, reject) => {
-      this.#watched.set(id, { started: performance.now(), due: 0, misses: 0, resolve, reject });
-      if (!this.#running) void this.#run();
-    }).finally(() => this.#watched.delete(id));
+  /** Rejects with `Stopped` once `item` must stop. After any rejection the query may still be running. */
+  ended(item: Aws, id: string): Promise<QueryExecution> {
+    const watch = () =>
+      new Promise<QueryExecution>((resolve, reject) => {
+        this.#watched.set(id, { started: performance.now(), due: 0, misses: 0, resolve, reject });
+        if (!this.#running) void this.#run();
+      });
+    return item.wait(watch).finally(() => this.#watched.delete(id));
   }
 
   async #run(): Promise<void> {
@@ -49,7 +49,6 @@ export class Watcher {
       await sleep(TICK_MS);
       const watched = new Map(this.#watched);
       try {
-        if (this.#stopping()) throw new Withdrawn();
         if ([...watched.values()].some(({ due }) => due <= performance.now())) await this.#poll(watched);
       } catch (error) {
         for (const { reject } of watched.values()) reject(error);
@@ -61,7 +60,7 @@ export class Watcher {
   async #poll(watched: Map<string, Watched>): Promise<void> {
     const { QueryExecutions = [] } = await this.#aws.call(
       athenaReads,
-      { action: 'athena:BatchGetQueryExecution', subject: this.#subject, withdrawn: this.#stopping },
+      { action: 'athena:BatchGetQueryExecution', subject: this.#subject },
       (client, attempt) =>
         client.send(new BatchGetQueryExecutionCommand({ QueryExecutionIds: [...watched.keys()] }), attempt),
     );

@@ -9,7 +9,7 @@ import {
 import pLimit, { type LimitFunction } from 'p-limit';
 import { errorMessage } from '../errors.ts';
 import { athenaReads, athenaService, Watcher } from './athena-watcher.ts';
-import { type Aws, backOff, Withdrawn } from './aws.ts';
+import { type Aws, backOff, Stopped } from './aws.ts';
 import { hasCode } from './failure.ts';
 
 // The smaller Regions allow an account 20 active queries, and 20 starts a second.
@@ -50,59 +50,58 @@ function explain({ QueryExecutionId, Status }: QueryExecution): string {
 
 /** One run's queries. They run side by side, within Athena's quotas, and none is left running. */
 export class Athena {
-  readonly #aws: Aws;
   readonly #options: AthenaOptions;
-  readonly #stopping: () => boolean;
   readonly #workgroup: string;
   readonly #subject: string;
   readonly #limit: LimitFunction;
   readonly #watcher: Watcher;
   #nextStart = 0;
 
-  constructor(aws: Aws, options: AthenaOptions, stopping: () => boolean) {
-    this.#aws = aws;
+  /** `aws` is the run's, since one call follows the queries of all tables. */
+  constructor(aws: Aws, options: AthenaOptions) {
     this.#options = options;
-    this.#stopping = stopping;
     this.#workgroup = options.workgroup ?? (process.env.ATHENA_WORKGROUP || 'primary');
     this.#subject = `workgroup ${this.#workgroup}`;
     this.#limit = pLimit(options.concurrency ?? QUERY_CONCURRENCY);
-    this.#watcher = new Watcher(aws, this.#subject, stopping);
+    this.#watcher = new Watcher(aws, this.#subject);
   }
 
-  /** The one row of an aggregate SELECT. What it scanned is added to `usage`, even if it fails. */
-  async row(sql: string, usage: Usage): Promise<Row> {
+  /** The one row of an aggregate SELECT. What it scanned is added to `usage`, even if it fails. `aws` is the table's view. */
+  async row(aws: Aws, sql: string, usage: Usage): Promise<Row> {
     for (let attempt = 1; ; attempt++) {
-      const execution = await this.#limit(() => this.#execute(sql));
+      const execution = await this.#limit(() => this.#execute(aws, sql));
       const { State, AthenaError } = execution.Status ?? {};
       const bytes = execution.Statistics?.DataScannedInBytes ?? 0;
       usage.queries++;
       usage.scannedBytes += bytes;
       if (State !== 'FAILED') usage.billedBytes += Math.max(MIN_BILLED_BYTES, Math.ceil(bytes / MEGABYTE) * MEGABYTE);
-      if (State === 'SUCCEEDED') return this.#result(execution);
+      if (State === 'SUCCEEDED') return this.#result(aws, execution);
       if (State !== 'FAILED' || !AthenaError?.Retryable || attempt === MAX_ATTEMPTS)
         throw new Error(explain(execution));
-      await backOff(RETRY_PATIENCE + attempt);
+      await aws.wait(() => backOff(RETRY_PATIENCE + attempt));
     }
   }
 
-  async #execute(sql: string): Promise<QueryExecution> {
-    const QueryExecutionId = await this.#start(sql);
+  async #execute(aws: Aws, sql: string): Promise<QueryExecution> {
+    const QueryExecutionId = await this.#start(aws, sql);
     try {
-      return await this.#watcher.ended(QueryExecutionId);
+      return await this.#watcher.ended(aws, QueryExecutionId);
     } catch (error) {
-      await this.#aws
-        .call(athenaReads, { action: 'athena:StopQueryExecution', subject: this.#subject }, (client, attempt) =>
-          client.send(new StopQueryExecutionCommand({ QueryExecutionId }), attempt),
+      await aws
+        .call(
+          athenaReads,
+          { action: 'athena:StopQueryExecution', subject: this.#subject, cleanup: true },
+          (client, attempt) => client.send(new StopQueryExecutionCommand({ QueryExecutionId }), attempt),
         )
         .catch((cause: unknown) => {
-          const why = error instanceof Withdrawn ? '' : `${errorMessage(error)} `;
+          const why = error instanceof Stopped ? '' : `${errorMessage(error)} `;
           throw new Error(`${why}Query ${QueryExecutionId} may still be running. ${errorMessage(cause)}`, { cause });
         });
       throw error;
     }
   }
 
-  async #start(QueryString: string): Promise<string> {
+  async #start(aws: Aws, QueryString: string): Promise<string> {
     const { outputLocation, catalog } = this.#options;
     const input = {
       QueryString,
@@ -113,11 +112,11 @@ export class Athena {
       ResultConfiguration: outputLocation ? { OutputLocation: outputLocation } : undefined,
       ResultReuseConfiguration: { ResultReuseByAgeConfiguration: { Enabled: false } },
     };
-    const call = { action: 'athena:StartQueryExecution', subject: this.#subject, withdrawn: this.#stopping };
+    const call = { action: 'athena:StartQueryExecution', subject: this.#subject };
     for (const since = performance.now(); ; ) {
-      await this.#turnToStart();
+      await aws.wait(() => this.#turnToStart());
       try {
-        const { QueryExecutionId = '' } = await this.#aws.call(athenaStarts, call, (client, attempt) =>
+        const { QueryExecutionId = '' } = await aws.call(athenaStarts, call, (client, attempt) =>
           client.send(new StartQueryExecutionCommand(input), attempt),
         );
         return QueryExecutionId;
@@ -130,14 +129,13 @@ export class Athena {
   }
 
   async #turnToStart(): Promise<void> {
-    if (this.#stopping()) throw new Withdrawn();
     const wait = Math.max(0, this.#nextStart - performance.now());
     this.#nextStart = performance.now() + wait + START_SPACING_MS;
     await sleep(wait);
   }
 
-  async #result({ QueryExecutionId }: QueryExecution): Promise<Row> {
-    const { ResultSet } = await this.#aws.call(
+  async #result(aws: Aws, { QueryExecutionId }: QueryExecution): Promise<Row> {
+    const { ResultSet } = await aws.call(
       athenaReads,
       { action: 'athena:GetQueryResults', subject: this.#subject },
       (client, attempt) => client.send(new GetQueryResultsCommand({ QueryExecutionId }), attempt),

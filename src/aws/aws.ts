@@ -2,12 +2,15 @@ import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promi
 import { isThrottlingError, isTransientError } from '@smithy/core/retry';
 import { Deadline, type Limits, Stopped, StopSignal } from './deadline.ts';
 import { AwsError } from './failure.ts';
-import { Pacer } from './pacer.ts';
+import type { Outcome } from './pacer.ts';
+import { type Caller, type Route, Traffic } from './traffic.ts';
 
-export { Stopped };
+export { Stopped, Stopped as Withdrawn };
 
 const REQUEST_TIMEOUT_MS = 20_000;
 const MAX_ATTEMPTS = { throttled: 14, transient: 7, 'timed out': 3 };
+/** A bucket that is down still gets a try, since one answer shows that it is back. */
+const WHEN_DOWN = { timeoutMs: 2000, attempts: { throttled: 2, transient: 2, 'timed out': 1 } };
 const FIRST_DELAY_MS = 25;
 const LONGEST_DELAY_MS = 4000;
 // Glue sends these with HTTP 400, so the SDK takes them for the caller's fault.
@@ -39,18 +42,12 @@ export interface Call {
   scope?: string;
   /** It goes on until the hard deadline, because it tidies up after work that was begun. */
   cleanup?: boolean;
-  /** Asked when the call's turn comes; true withdraws it, with `Withdrawn`, unless it may already have acted. */
-  withdrawn?: () => boolean;
 }
 
 export interface Attempt {
   abortSignal: AbortSignal;
   /** An earlier attempt may have been applied although its reply never came. */
   repeated: boolean;
-}
-
-export class Withdrawn extends Error {
-  override name = 'Withdrawn';
 }
 
 const clientConfig = ({ region, profile, endpoint, credentials }: AwsOptions) => ({
@@ -60,33 +57,64 @@ const clientConfig = ({ region, profile, endpoint, credentials }: AwsOptions) =>
   credentials,
   // Retries go through the pacer, which has to see every throttle.
   maxAttempts: 1,
-  requestHandler: { httpAgent: { maxSockets: 128 }, httpsAgent: { maxSockets: 128 } },
+  // The pacer limits the calls in flight. These are for hung ones, which must not use up the sockets of the others.
+  requestHandler: { httpAgent: { maxSockets: 512 }, httpsAgent: { maxSockets: 512 } },
 });
 
-export const backOff = (attempt: number): Promise<void> =>
-  sleep(Math.min(LONGEST_DELAY_MS, FIRST_DELAY_MS * 2 ** (attempt - 1)) * (0.5 + Math.random() / 2));
+const backOffMs = (attempt: number): number =>
+  Math.min(LONGEST_DELAY_MS, FIRST_DELAY_MS * 2 ** (attempt - 1)) * (0.5 + Math.random() / 2);
 
-function retryKind(error: unknown): keyof typeof MAX_ATTEMPTS | undefined {
+export const backOff = (attempt: number): Promise<void> => sleep(backOffMs(attempt));
+
+type Trouble = keyof typeof MAX_ATTEMPTS;
+type Result<Output> = { output: Output } | { error: unknown; trouble?: Trouble };
+
+/** Undefined if another attempt would not help. */
+function classify(error: unknown): Trouble | undefined {
   if (!(error instanceof Error)) return undefined;
   const failure = error as Parameters<typeof isTransientError>[0];
   if (isThrottlingError(failure)) return 'throttled';
   return isTransientError(failure) || TRANSIENT_CODES.includes(error.name) ? 'transient' : undefined;
 }
 
+function toOutcome(result: Result<unknown>): Outcome {
+  if ('output' in result) return 'answered';
+  if (result.error instanceof Stopped) return 'withdrawn';
+  if (result.trouble === 'throttled') return 'throttled';
+  return result.trouble ? 'failed' : 'answered';
+}
+
+async function sendOnce<Output>(
+  stop: StopSignal,
+  timeoutMs: number,
+  send: (abortSignal: AbortSignal) => Promise<Output>,
+): Promise<Result<Output>> {
+  const request = new AbortController();
+  const timer = setTimeout(() => request.abort(), timeoutMs);
+  try {
+    return { output: await stop.race(() => send(request.signal)) };
+  } catch (error) {
+    if (error instanceof Stopped) request.abort();
+    else if (request.signal.aborted)
+      return { error: new DOMException('Timed out', 'TimeoutError'), trouble: 'timed out' };
+    return { error, trouble: classify(error) };
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
 /** What all views of one run share. */
 interface Shared {
   options: AwsOptions;
   deadline: Deadline;
-  connections: Map<Service<unknown>, { client: { destroy(): void }; pacer: Pacer }>;
+  connections: Map<Service<unknown>, { client: { destroy(): void }; traffic: Traffic }>;
 }
 
 /** The calls of one table, crawler or job. */
-interface Caller {
+interface Item extends Caller {
   stop: StopSignal;
   calls: Set<Promise<unknown>>;
 }
-
-type Send<Client, Output> = (client: Client, attempt: Attempt) => Promise<Output>;
 
 /**
  * One run's connection to AWS: a client and a call budget per service, and a timeout and retries per call. It is also
@@ -94,13 +122,13 @@ type Send<Client, Output> = (client: Client, attempt: Attempt) => Promise<Output
  */
 export class Aws {
   #shared: Shared;
-  #caller: Caller;
+  #item: Item;
   #cleanup = false;
 
   constructor(options: AwsOptions = {}, limits: Limits = {}) {
     const deadline = new Deadline(limits);
     this.#shared = { options, deadline, connections: new Map() };
-    this.#caller = { stop: new StopSignal(() => deadline.hard.stopped), calls: new Set() };
+    this.#item = { stop: new StopSignal(() => deadline.hard.stopped), calls: new Set() };
   }
 
   get catalogId(): string | undefined {
@@ -112,38 +140,42 @@ export class Aws {
   }
 
   /** A view for one item, whose calls throw `Stopped` once `mustStop` is true, or at the hard deadline. */
-  forItem(mustStop: () => boolean): Aws {
-    return this.#view({ stop: new StopSignal(() => this.deadline.hard.stopped || mustStop()), calls: new Set() });
+  forItem(mustStop: () => boolean, caller: Caller = {}): Aws {
+    const stop = new StopSignal(() => this.deadline.hard.stopped || mustStop());
+    return this.#view({ ...caller, stop, calls: new Set() });
   }
 
   /** A view whose calls all go on until the hard deadline. */
   forCleanup(): Aws {
-    const view = this.#view(this.#caller);
+    const view = this.#view(this.#item);
     view.#cleanup = true;
     return view;
   }
 
   /** Waits for something other than a call, and throws `Stopped` when a call would. */
   wait<Value>(start: () => Promise<Value>): Promise<Value> {
-    return (this.#cleanup ? this.deadline.hard : this.#caller.stop).race(start);
+    return (this.#cleanup ? this.deadline.hard : this.#item.stop).race(start);
   }
 
   /** Sends one request, again if need be. Throws `AwsError` when it has failed for good, and `Stopped`. */
   async call<Client extends { destroy(): void }, Output>(
     service: Service<Client>,
     call: Call,
-    send: Send<Client, Output>,
+    send: (client: Client, attempt: Attempt) => Promise<Output>,
   ): Promise<Output> {
-    const sending = this.#retry(service, call, send);
-    this.#caller.calls.add(sending);
-    return sending.finally(() => this.#caller.calls.delete(sending));
+    const { client, traffic } = this.#connection(service);
+    const sending = this.#retry(traffic.route(this.#item, call.scope), call, (attempt) =>
+      send(client as Client, attempt),
+    );
+    this.#item.calls.add(sending);
+    return sending.finally(() => this.#item.calls.delete(sending));
   }
 
   /** Withdraws this view's leftover calls, and waits for its writes in flight and its cleanup. */
   async end(): Promise<void> {
-    this.#caller.stop.stop();
-    while (this.#caller.calls.size > 0) {
-      await Promise.allSettled(this.#caller.calls);
+    this.#item.stop.stop();
+    while (this.#item.calls.size > 0) {
+      await Promise.allSettled(this.#item.calls);
       await nextTurn();
     }
   }
@@ -153,59 +185,57 @@ export class Aws {
     for (const { client } of this.#shared.connections.values()) client.destroy();
   }
 
-  #view(caller: Caller): Aws {
+  #view(item: Item): Aws {
     const view = new Aws();
     view.#shared = this.#shared;
-    view.#caller = caller;
+    view.#item = item;
     return view;
   }
 
-  async #retry<Client extends { destroy(): void }, Output>(
-    service: Service<Client>,
-    call: Call,
-    send: Send<Client, Output>,
-  ): Promise<Output> {
-    const { client, pacer } = this.#connection(service);
-    const { requestTimeoutMs = REQUEST_TIMEOUT_MS, denialHints } = this.#shared.options;
+  async #retry<Output>(route: Route, call: Call, send: (attempt: Attempt) => Promise<Output>): Promise<Output> {
+    const { hard } = this.deadline;
     const attempts = { throttled: 0, transient: 0, 'timed out': 0 };
-    let beforeSending = call.cleanup || this.#cleanup ? this.deadline.hard : this.#caller.stop;
+    let stop = call.cleanup || this.#cleanup ? hard : this.#item.stop;
     // A write that was sent may have been applied, so it is followed until its outcome is known.
-    const afterSending = READ_ACTION.test(call.action) ? beforeSending : this.deadline.hard;
-    for (;;) {
+    const stopOnceSent = READ_ACTION.test(call.action) ? stop : hard;
+    for (let retry = false; ; retry = true) {
       const repeated = attempts.transient + attempts['timed out'] > 0;
-      const slot = await pacer.acquire(beforeSending);
-      if (!repeated && call.withdrawn?.()) {
-        slot.release('unknown');
-        throw new Withdrawn();
+      const slot = await route.acquire({ caller: this.#item, stop, retry });
+      const { timeoutMs } = this.#patience(route);
+      const result = await sendOnce(stopOnceSent, timeoutMs, (abortSignal) => send({ abortSignal, repeated }));
+      slot.release(toOutcome(result));
+      if ('output' in result) {
+        await route.recover(stop);
+        return result.output;
       }
-      const request = new AbortController();
-      const timer = setTimeout(() => request.abort(), requestTimeoutMs);
-      try {
-        const output = await afterSending.race(() => send(client as Client, { abortSignal: request.signal, repeated }));
-        slot.release('answered');
-        return output;
-      } catch (error) {
-        const kind = request.signal.aborted ? 'timed out' : retryKind(error);
-        slot.release(kind === 'throttled' ? kind : 'unknown');
-        request.abort();
-        if (error instanceof Stopped) throw error;
-        if (!kind || ++attempts[kind] >= MAX_ATTEMPTS[kind]) {
-          const cause = kind === 'timed out' ? new DOMException('Timed out', 'TimeoutError') : error;
-          throw new AwsError(call.action, call.subject, cause, denialHints?.[call.action]);
-        }
-        if (kind !== 'throttled') beforeSending = afterSending;
-        await beforeSending.race(() => backOff(attempts[kind]));
-      } finally {
-        clearTimeout(timer);
+      const { error, trouble } = result;
+      if (!trouble) throw this.#failure(call, error);
+      if (++attempts[trouble] >= this.#patience(route).attempts[trouble]) {
+        route.giveUp();
+        throw this.#failure(call, error);
       }
+      if (trouble !== 'throttled') stop = stopOnceSent;
+      await stop.sleep(backOffMs(attempts[trouble]));
     }
   }
 
-  #connection(service: Service<{ destroy(): void }>): { client: unknown; pacer: Pacer } {
+  #patience({ down }: Route): typeof WHEN_DOWN {
+    const { requestTimeoutMs: timeoutMs = REQUEST_TIMEOUT_MS } = this.#shared.options;
+    return down
+      ? { ...WHEN_DOWN, timeoutMs: Math.min(timeoutMs, WHEN_DOWN.timeoutMs) }
+      : { timeoutMs, attempts: MAX_ATTEMPTS };
+  }
+
+  #failure({ action, subject }: Call, error: unknown): Error {
+    if (error instanceof Stopped) return error;
+    return new AwsError(action, subject, error, this.#shared.options.denialHints?.[action]);
+  }
+
+  #connection(service: Service<{ destroy(): void }>): { client: unknown; traffic: Traffic } {
     const { connections, options } = this.#shared;
     const connection = connections.get(service) ?? {
       client: service.connect(clientConfig(options)),
-      pacer: new Pacer(),
+      traffic: new Traffic(),
     };
     connections.set(service, connection);
     return connection;

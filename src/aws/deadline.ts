@@ -1,3 +1,5 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
 const POLL_MS = 20;
 /** How long writes and cleanup may take after an abort. */
 const ABORT_GRACE_MS = 3000;
@@ -27,6 +29,10 @@ export class StopSignal {
   stop(): void {
     this.#stopped = true;
     for (const listener of this.#listeners) listener();
+  }
+
+  sleep(ms: number): Promise<void> {
+    return this.race(() => sleep(ms, undefined, { ref: false }));
   }
 
   /** Waits for what `start` begins, or throws `Stopped` as soon as the signal stops. */

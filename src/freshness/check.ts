@@ -61,7 +61,7 @@ function effectiveNow(now: Date): number {
 /** What the checks of one run share: Athena's quota, and the bill. `givenFormat` is the command's own option. */
 export function startChecks(context: Context, givenFormat: string | undefined) {
   const { aws, config, now, stopping } = context;
-  const athena = new Athena(aws, config.athena ?? {}, stopping);
+  const athena = new Athena(aws, config.athena ?? {});
   const usages: Usage[] = [];
   const total = (field: keyof Usage): number => usages.reduce((sum, usage) => sum + usage[field], 0);
 
@@ -81,7 +81,7 @@ export function startChecks(context: Context, givenFormat: string | undefined) {
     let reachable = !aws.catalogId || config.athena?.catalog !== undefined;
     const query = async (sql: string): Promise<Row> => {
       reachable ||= await isInOwnCatalog(aws, table, table.definition.CatalogId);
-      if (reachable) return athena.row(sql, usage);
+      if (reachable) return athena.row(aws.forItem(stopping), sql, usage);
       throw new Error(
         `Athena reads this account's catalog; set athena.catalog to its data source for ${aws.catalogId}.`,
       );

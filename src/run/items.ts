@@ -9,6 +9,8 @@ import type { TableReport } from './report.ts';
 
 const ITEM_CONCURRENCY = 32;
 const LARGE_ITEM_CONCURRENCY = 4;
+/** Items whose bucket does not answer hold no slot, up to this many. */
+const MAX_BLOCKED_ITEMS = 256;
 /** After the hard deadline, work gets this long to note what it had done. */
 const UNWIND_MS = 30;
 
@@ -90,6 +92,7 @@ class Loop<Item, Entry extends ItemReport, Cursor> {
   readonly #cursors: Map<string, Cursor | undefined>;
   readonly #ordinary: Lane;
   readonly #large = new Lane(LARGE_ITEM_CONCURRENCY);
+  readonly #blocked = new Lane(MAX_BLOCKED_ITEMS);
   #first: Item | undefined;
   #progressed = false;
 
@@ -152,7 +155,14 @@ class Loop<Item, Entry extends ItemReport, Cursor> {
   #itemContext(item: Item, place: Place, onStop: ItemContext['onStop']): ItemContext<Cursor> {
     const name = this.#run.name(item);
     const { progress } = this.#context;
-    const aws = this.#context.aws.forItem(() => this.#mustStop(item));
+    const aws = this.#context.aws.forItem(() => this.#mustStop(item), {
+      onBlocked: () => {
+        if (place.isIn(this.#ordinary) && !this.#blocked.full) place.jumpTo(this.#blocked);
+      },
+      onUnblocked: async () => {
+        if (place.isIn(this.#blocked)) await place.moveTo(this.#ordinary);
+      },
+    });
     const tryLargeLane = (): boolean => {
       if (place.isIn(this.#large)) return true;
       if (this.entries.has(item) || (this.#large.full && !this.#isOwedProgress(item))) return false;

@@ -195,7 +195,7 @@ it('waits out an unprocessed id, and bills a query that a scan limit cancelled w
     .resolvesOnce({ UnprocessedQueryExecutionIds: [{ QueryExecutionId: 'q' }] })
     .resolves({ QueryExecutions: [{ QueryExecutionId: 'q', Status, Statistics: { DataScannedInBytes: 2 ** 30 } }] });
   const usage = { queries: 0, scannedBytes: 0, billedBytes: 0 };
-  const row = new Athena(new Aws(), {}, () => false).row('SELECT 1', usage).finally(() => client.restore());
+  const row = new Athena(new Aws(), {}).row(new Aws(), 'SELECT 1', usage).finally(() => client.restore());
   await expect(row).rejects.toThrow('Bytes scanned limit was exceeded');
   expect(usage).toEqual({ queries: 1, scannedBytes: 2 ** 30, billedBytes: 2 ** 30 });
 });
