@@ -25,3 +25,14 @@ export function spread<Item>(items: readonly Item[], count: number): Item[] {
   const step = Math.ceil(items.length / count);
   return items.filter((_, index) => index % step === 0);
 }
+
+/** As `chunk`, for more items than should be held at once. */
+export function* batched<Item>(items: Iterable<Item>, size: number): Generator<Item[]> {
+  let batch: Item[] = [];
+  for (const item of items) {
+    if (batch.push(item) < size) continue;
+    yield batch;
+    batch = [];
+  }
+  if (batch.length > 0) yield batch;
+}

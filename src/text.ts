@@ -34,20 +34,27 @@ export function matchesGlob(pattern: string, text: string): boolean {
 }
 
 /** A count and its first few examples, which keeps a report small however much there is to count. */
-export class Tally {
-  count = 0;
-  readonly examples: string[] = [];
+export interface Tally {
+  count: number;
+  examples: string[];
+}
 
-  add(example: string): void {
-    this.count++;
-    // Keeping the lowest rather than the earliest gives the same report whatever order replies arrive in.
-    if (this.examples.length === EXAMPLES_KEPT && example >= (this.examples.at(-1) ?? '')) return;
-    this.examples.push(example);
-    this.examples.sort().splice(EXAMPLES_KEPT);
-  }
+export function addExample(tally: Tally, example: string): void {
+  const { examples } = tally;
+  tally.count++;
+  // Keeping the lowest rather than the earliest gives the same report whatever order replies arrive in.
+  if (examples.length === EXAMPLES_KEPT && example >= (examples.at(-1) ?? '')) return;
+  examples.push(example);
+  examples.sort().splice(EXAMPLES_KEPT);
+}
 
-  toString(): string {
-    const more = this.count - this.examples.length;
-    return this.examples.join(', ') + (more > 0 ? ` and ${thousands(more)} more` : '');
-  }
+export function tallyUp(examples: Iterable<string> = []): Tally {
+  const tally: Tally = { count: 0, examples: [] };
+  for (const example of examples) addExample(tally, example);
+  return tally;
+}
+
+export function listExamples({ count, examples }: Tally): string {
+  const more = count - examples.length;
+  return examples.join(', ') + (more > 0 ? ` and ${thousands(more)} more` : '');
 }

@@ -11,6 +11,7 @@ const LAYERS = [
   'doctor',
   'prune',
   'freshness',
+  'sync',
   'projection',
   'partitions',
   'inventory',

@@ -3,10 +3,12 @@ import { day, flag } from '../config/fields.ts';
 import { section } from '../config/validate.ts';
 import { UsageError } from '../errors.ts';
 import { type PeriodRange, periodOfDay, step } from '../layout/period.ts';
-import { type BackfillCursor, type BackfillReport, backfillCursor, backfillTable } from '../partitions/backfill.ts';
-import { withProjectionUpkeep } from '../projection/upkeep.ts';
 import { commonOptions, defineCommand, dryRunOption, TABLES_ARGUMENT, tablesOption } from '../run/command.ts';
-import { runTables } from '../run/tables.ts';
+import { forEachTable } from '../run/each-table.ts';
+import { skipped } from '../run/report.ts';
+import { type StepsCursor, stepsCursor } from '../run/steps.ts';
+import { type BackfillReport, backfillTable } from '../sync/backfill-table.ts';
+import { skipReason } from '../tables/kind.ts';
 import { thousands } from '../text.ts';
 
 const MAX_DAYS = 36_600;
@@ -44,15 +46,15 @@ export const backfill = defineCommand({
   }),
   async run(context, { tables, resume, timezone, includeEmpty, dryRun, ...dates }) {
     const range = parseRange(dates, includeEmpty, context.now);
-    const results = await runTables<BackfillReport, BackfillCursor>(context, {
+    const results = await forEachTable<BackfillReport, StepsCursor>(context, {
       tables,
       resume,
       overrides: { timezone },
-      cursor: backfillCursor,
-      work: (table, cursor) =>
-        withProjectionUpkeep(context, table, { range, dryRun }, (onFolders) =>
-          backfillTable(context, table, { range, includeEmpty, dryRun, onFolders }, cursor),
-        ),
+      cursor: stepsCursor,
+      async work(table, item) {
+        const reason = skipReason(table);
+        return reason ? skipped(table.id, reason) : backfillTable(item, table, { range, includeEmpty, dryRun });
+      },
     });
     return { dryRun, ...results };
   },

@@ -10,7 +10,7 @@ import type { Context } from '../run/context.ts';
 import { failed, skipped } from '../run/report.ts';
 import { type RestartCursor, restartable, restartCursor } from '../run/restart.ts';
 import { runTables } from '../run/tables.ts';
-import { reasonToSkip } from '../tables/kind.ts';
+import { skipReason } from '../tables/kind.ts';
 import type { Table } from '../tables/table.ts';
 
 export const project = defineCommand({
@@ -47,7 +47,7 @@ export const project = defineCommand({
       overrides: { timezone },
       cursor: restartCursor,
       async work(table, cursor) {
-        const reason = reasonToSkip(table);
+        const reason = skipReason(table);
         // A pattern may well match views; a table that was asked for by name is refused.
         const named = !undo && tables?.includes(table.id.toLowerCase());
         if (reason) return { report: (named ? failed : skipped)(table.id, reason) };

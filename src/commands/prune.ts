@@ -7,7 +7,7 @@ import { commonOptions, defineCommand, TABLES_ARGUMENT, tablesOption, yesOption 
 import { skipped } from '../run/report.ts';
 import { type RestartCursor, restartable, restartCursor } from '../run/restart.ts';
 import { runTables } from '../run/tables.ts';
-import { reasonToLeaveAlone, reasonToSkip } from '../tables/kind.ts';
+import { reasonToLeaveAlone, skipReason } from '../tables/kind.ts';
 
 export const prune = defineCommand({
   name: 'prune',
@@ -32,7 +32,7 @@ export const prune = defineCommand({
       overrides: { timezone },
       cursor: restartCursor,
       async work(table, cursor) {
-        const reason = saved ? reasonToSkip(table) : await reasonToLeaveAlone(context.aws, table);
+        const reason = saved ? skipReason(table) : await reasonToLeaveAlone(context.aws, table);
         if (reason) return { report: skipped(table.id, reason) };
         return restartable(context, table.id, cursor, (own) =>
           saved

@@ -39,7 +39,7 @@ const tableEntry = section({
   timezone: timezone.optional().describe('The zone whose dates the folders are named after'),
   precreate: flag.optional().describe("Create today's partition before its folder exists (default true)"),
   ahead: ahead.optional().describe('Days after today to create as well (default 0)'),
-  lookback: lookback.optional().describe('Days that sync looks back for missed folders (default 7)'),
+  lookback: lookback.optional().describe('Compare only the folders of this many past days (default: the whole table)'),
   layout: layout.optional().describe('The folder template, where it cannot be learnt'),
   ignore: listOf(text('a path inside the table, with * for any text'))
     .optional()

@@ -2,7 +2,7 @@ import { groupBy } from '../collections.ts';
 import { matchesGlob } from '../text.ts';
 import type { Config, TableEntry } from './schema.ts';
 
-const DEFAULTS = { skip: false, timezone: 'UTC', precreate: true, ahead: 0, lookback: 7, ignore: [] as string[] };
+const DEFAULTS = { skip: false, timezone: 'UTC', precreate: true, ahead: 0, ignore: [] as string[] };
 
 export type Overrides = Omit<TableEntry, 'match'>;
 

@@ -6,7 +6,7 @@ import { groupBy } from '../collections.ts';
 import { settingsFinder } from '../config/settings.ts';
 import { errorMessage } from '../errors.ts';
 import type { Context } from '../run/context.ts';
-import { reasonToSkip, tableKind } from '../tables/kind.ts';
+import { skipReason, tableKind } from '../tables/kind.ts';
 import { buildTable, parseLocation, type Table } from '../tables/table.ts';
 import { Tally } from '../text.ts';
 
@@ -130,4 +130,4 @@ export async function mapCrawlers({ aws, config }: Context, crawlers: NamedCrawl
 
 /** Why uncrawl cannot stand in for a crawler on this table. One without partitions shows new files by itself. */
 export const reasonNotToKeep = (table: Table): string | undefined =>
-  tableKind(table) === 'unpartitioned' ? undefined : reasonToSkip(table);
+  tableKind(table) === 'unpartitioned' ? undefined : skipReason(table);

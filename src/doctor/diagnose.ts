@@ -8,7 +8,7 @@ import { checkProjection } from '../projection/findings.ts';
 import type { Context } from '../run/context.ts';
 import type { Finding } from '../run/finding.ts';
 import { type Field, storageFormat } from '../tables/format.ts';
-import { isProjected, reasonToSkip, tableKind } from '../tables/kind.ts';
+import { isProjected, skipReason, tableKind } from '../tables/kind.ts';
 import { type Location, parseLocation, type Table, tableLocation } from '../tables/table.ts';
 import { checkFileColumns, MAX_FOLDERS_OPENED } from './file-columns.ts';
 import type { Diagnosis } from './finding.ts';
@@ -37,7 +37,7 @@ const NO_FIXES: Fixes = { columns: [], partitions: [] };
 
 /** Why there is nothing for doctor to look at, if so. Without partitions, Parquet columns are still worth a look. */
 export const reasonNotToExamine = (table: Table): string | undefined =>
-  tableKind(table) === 'unpartitioned' && storageFormat(table).kind === 'parquet' ? undefined : reasonToSkip(table);
+  tableKind(table) === 'unpartitioned' && storageFormat(table).kind === 'parquet' ? undefined : skipReason(table);
 
 /** The locations that hold the table's Parquet files: by period, or else by when they were registered. */
 function newestFolders(table: Table, inventory: Inventory, schemas: PartitionSchemas): Location[] {

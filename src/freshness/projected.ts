@@ -1,5 +1,5 @@
 import { type Projection, projectionInForce } from '../projection/evaluate.ts';
-import { propertiesOfKey, TEMPLATE } from '../projection/properties.ts';
+import { propertiesOfKey, TEMPLATE } from '../tables/projection-properties.ts';
 import { isProjected } from '../tables/kind.ts';
 import { type Location, parseLocation, type Table, tableLocation } from '../tables/table.ts';
 

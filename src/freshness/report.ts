@@ -1,7 +1,7 @@
 import { Withdrawn } from '../aws/aws.ts';
 import { errorMessage } from '../errors.ts';
 import type { TableReport } from '../run/report.ts';
-import { reasonToSkip, tableKind } from '../tables/kind.ts';
+import { skipReason, tableKind } from '../tables/kind.ts';
 import { watermarkByColumn } from './by-column.ts';
 import { watermarkByCommits } from './by-commits.ts';
 import { watermarkByFiles } from './by-files.ts';
@@ -82,7 +82,7 @@ export async function checkFreshness(check: Check): Promise<FreshnessReport> {
   if (column) return by('column', `newest ${column}`, () => watermarkByColumn(check, column, false));
   if (kind === 'iceberg') return by('commits', 'last commit that changed data', () => watermarkByCommits(check));
   if (kind === 'view' || kind === 'link' || !table.definition.StorageDescriptor?.Location?.startsWith('s3')) {
-    const reason = `${reasonToSkip(table)} Give it a freshness column to have it checked.`;
+    const reason = `${skipReason(table)} Give it a freshness column to have it checked.`;
     return completed({ table: table.id, status: 'skipped', reason, notes });
   }
   notes.push(BY_FILE_TIME);

@@ -1,81 +1,70 @@
-import type { Partition } from '@aws-sdk/client-glue';
-import type { Aws } from '../aws/aws.ts';
-import { type FirstPage, type ReadOptions, readFirstPage } from '../aws/glue-partition-reads.ts';
+import type { CatalogPartition } from '../aws/glue-partition-reads.ts';
 import { spread } from '../collections.ts';
 import type { Layout } from '../layout/layout.ts';
 import { projectedSample } from '../layout/learn/assumed.ts';
-import type { FolderEvidence } from '../layout/learn/folder-values.ts';
-import { type Learnt, learnLayout, UnclearLayout } from '../layout/learn/learn.ts';
+import type { FolderEvidence, Sample } from '../layout/learn/folder-values.ts';
+import { learnLayout, UnclearLayout } from '../layout/learn/learn.ts';
 import type { Period } from '../layout/period.ts';
 import { layoutFromTemplate } from '../layout/template.ts';
 import { folderIn, type Table, tableLocation } from '../tables/table.ts';
-import { Listing } from './listing.ts';
+import { readMark } from './ahead-mark.ts';
+import type { Listing } from './listing.ts';
 import { foldersOfPage, sampleFolders } from './sample.ts';
 
-const PARTITIONS_READ = 300;
+const MAX_PARTITIONS_READ = 300;
 
-export const NO_FOLDERS: FolderEvidence = { followed: [], passed: [] };
-
-/** The layout from the config if it has one, else from this evidence. */
-export function layoutFrom(table: Table, partitions: Partition[], folders: FolderEvidence): Learnt {
-  const { name, keys, parameters, settings } = table;
-  if (settings.layout) return { layout: layoutFromTemplate(keys, settings.layout), unsettled: false };
+/** A guess that uncrawl made ahead of the data is no evidence, until nothing else is. */
+function splitSamples(table: Table, partitions: CatalogPartition[]): { known: Sample[]; guessed: Sample[] } {
   const location = tableLocation(table);
-  return learnLayout({
-    name,
-    keys,
-    folders,
-    projected: projectedSample(keys, parameters, (text) => folderIn(location, text)),
-    partitions: spread(partitions, PARTITIONS_READ).map(({ Values = [], StorageDescriptor }) => ({
-      values: Values,
-      folder: folderIn(location, StorageDescriptor?.Location),
-    })),
-  });
-}
-
-/** As `layoutFrom`, but undefined where more evidence might still make the layout clear. */
-export function tentativeLayout(...evidence: Parameters<typeof layoutFrom>): Learnt | undefined {
-  try {
-    return layoutFrom(...evidence);
-  } catch (error) {
-    if (error instanceof UnclearLayout) return undefined;
-    throw error;
+  const [known, guessed]: [Sample[], Sample[]] = [[], []];
+  for (const partition of partitions) {
+    const mark = readMark(partition);
+    if (mark && !mark.filled) guessed.push({ values: partition.Values, folder: mark.folder });
+    else known.push({ values: partition.Values, folder: folderIn(location, partition.StorageDescriptor?.Location) });
   }
+  return { known, guessed };
 }
 
-export interface Discovery {
-  layout: Layout;
-  listing: Listing;
-  /** Hand this to `readPartitions` to go on through the catalog. */
-  firstPage: FirstPage;
-}
-
-export interface DiscoveryOptions extends ReadOptions {
-  /** A date that the caller cares about; folders are sampled near it. */
-  near: Period;
-  /** A scan of the whole table follows, so its first page is evidence that costs nothing. */
-  wholeTable?: boolean;
+function layoutFrom(table: Table, partitions: CatalogPartition[], folders: FolderEvidence): Layout | UnclearLayout {
+  const { name, keys, parameters } = table;
+  const projected = projectedSample(keys, parameters, (text) => folderIn(tableLocation(table), text));
+  const learn = (samples: Sample[]): Layout | UnclearLayout => {
+    try {
+      return learnLayout({ name, keys, folders, projected, partitions: samples });
+    } catch (error) {
+      if (error instanceof UnclearLayout) return error;
+      throw error;
+    }
+  };
+  const { known, guessed } = splitSamples(table, spread(partitions, MAX_PARTITIONS_READ));
+  const hasEvidence = folders.followed.length > 0 || known.some(({ folder }) => folder);
+  const learnt = hasEvidence || guessed.length === 0 ? learn(known) : undefined;
+  if (learnt && (guessed.length === 0 || !(learnt instanceof UnclearLayout))) return learnt;
+  const withGuesses = learn([...known, ...guessed]);
+  return withGuesses instanceof UnclearLayout ? (learnt ?? withGuesses) : withGuesses;
 }
 
 const hasFixedFolder = ({ levels }: Layout): boolean => levels.some(({ captures }) => captures.length === 0);
 
-/** Learns a table's layout from a page of its catalog and as little of S3 as it takes. */
-export async function discoverLayout(aws: Aws, table: Table, options: DiscoveryOptions): Promise<Discovery> {
-  const listing = new Listing(aws, table);
-  const [firstPage, flatPage] = await Promise.all([
-    readFirstPage(aws, table, options),
-    options.wholeTable ? listing.keptPage({}) : undefined,
-  ]);
-  const { partitions } = firstPage;
-  const folders = flatPage ? foldersOfPage(listing, flatPage) : NO_FOLDERS;
-  if (table.settings.layout || (flatPage && !flatPage.truncated)) {
-    return { layout: layoutFrom(table, partitions, folders).layout, listing, firstPage };
-  }
-  const quick = tentativeLayout(table, partitions, folders);
-  const fromCatalog = partitions.length > 2 && quick?.unsettled === false;
+/**
+ * The layout from the config, or learnt from a page of the catalog and as little of S3 as it takes. Folders are
+ * sampled near the given date. Throws `UnclearLayout`.
+ */
+export async function findLayout(
+  table: Table,
+  listing: Listing,
+  partitions: CatalogPartition[],
+  near: Period,
+): Promise<Layout> {
+  if (table.settings.layout) return layoutFromTemplate(table.keys, table.settings.layout);
+  const page = await listing.keptPage({});
+  const folders = foldersOfPage(listing, page);
+  let layout = layoutFrom(table, partitions, folders);
+  const fromCatalog = partitions.filter((partition) => readMark(partition)?.filled !== false).length > 2;
   // One page may show only one of several branches, which would then pass for a fixed folder.
-  const fromPage = folders.followed.length > 0 && quick && !hasFixedFolder(quick.layout);
-  if (quick && (fromCatalog || fromPage)) return { layout: quick.layout, listing, firstPage };
-  const sampled = await sampleFolders(table, listing, options.near);
-  return { layout: layoutFrom(table, partitions, sampled).layout, listing, firstPage };
+  const isSure = (learnt: Layout): boolean => fromCatalog || (folders.followed.length > 0 && !hasFixedFolder(learnt));
+  if (page.truncated && (layout instanceof UnclearLayout || !isSure(layout)))
+    layout = layoutFrom(table, partitions, await sampleFolders(table, listing, near));
+  if (layout instanceof UnclearLayout) throw layout;
+  return layout;
 }

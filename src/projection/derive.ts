@@ -5,9 +5,6 @@ import { readDateText } from '../layout/date-text.ts';
 import { isIntegerType } from '../layout/hive.ts';
 import type { Layout, LayoutKey } from '../layout/layout.ts';
 import { dateFields, UNITS, unitRank, wallClock } from '../layout/period.ts';
-import { type Table, tableLocation } from '../tables/table.ts';
-import { thousands } from '../text.ts';
-import { type ObservedValues, whyUnlistable } from './observed-values.ts';
 import {
   ENABLED,
   type KeyProperties,
@@ -15,7 +12,10 @@ import {
   parametersOfKey,
   propertiesOfKey,
   TEMPLATE,
-} from './properties.ts';
+} from '../tables/projection-properties.ts';
+import { type Table, tableLocation } from '../tables/table.ts';
+import { thousands } from '../text.ts';
+import { type ObservedValues, whyUnlistable } from './observed-values.ts';
 import { isTextType, suitsTrino } from './rule.ts';
 import { calendarValues, widen } from './widen.ts';
 

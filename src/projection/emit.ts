@@ -1,6 +1,6 @@
 import { splitPattern } from '../config/fields.ts';
+import type { Parameters } from '../tables/projection-properties.ts';
 import { printable } from '../text.ts';
-import type { Parameters } from './properties.ts';
 
 export const CODE_FORMATS = ['terraform', 'cloudformation', 'sql'] as const;
 

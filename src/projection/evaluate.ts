@@ -1,11 +1,11 @@
 import { errorMessage } from '../errors.ts';
 import { escapePath, type Key, NULL_VALUE, unescapePath } from '../layout/hive.ts';
 import { isProjected } from '../tables/kind.ts';
+import { type Parameters, propertiesOfKey, propertyName, TEMPLATE } from '../tables/projection-properties.ts';
 import { parseLocation, type Table, tableLocation } from '../tables/table.ts';
 import { escapeRegExp, thousands } from '../text.ts';
 import { Unevaluated } from './date-format.ts';
 import { whyUnlistable } from './observed-values.ts';
-import { type Parameters, propertiesOfKey, propertyName, TEMPLATE } from './properties.ts';
 import { parseRule, type Rule } from './rule.ts';
 
 /** Athena reads no more partitions than this in one scan. */
@@ -140,8 +140,9 @@ export function projectionInForce(table: Table, now: Date): Projection | undefin
   }
 }
 
-/** Why no query could read the whole table, if so. */
-export const sizeProblem = ({ size, keys }: Projection): string | undefined =>
-  size > MAX_PARTITIONS_A_SCAN
-    ? `The projection comes to ${thousands(size)} partitions (${keys.map(({ name, rule }) => `${thousands(rule.size)} ${name}`).join(' x ')}), and Athena reads at most ${thousands(MAX_PARTITIONS_A_SCAN)} in a scan. Use catalog partitions, or give a key another type, such as injected or date, under projection.keys in the config.`
-    : undefined;
+/** The projection's size, if no query could read all of it. */
+export function describeOversize({ size, keys }: Projection): string | undefined {
+  if (size <= MAX_PARTITIONS_A_SCAN) return undefined;
+  const factors = keys.map(({ name, rule }) => `${thousands(rule.size)} ${name}`).join(' x ');
+  return `${thousands(size)} partitions (${factors}), and Athena reads at most ${thousands(MAX_PARTITIONS_A_SCAN)} in a scan`;
+}

@@ -1,127 +1,125 @@
-import type { Partition } from '@aws-sdk/client-glue';
 import { didYouMean } from '../config/validate.ts';
+import { withContents, withData } from '../inventory/contents.ts';
+import { type ListedEntry, partitionLabel, type TableInventory } from '../inventory/inventory.ts';
+import type { Listing } from '../inventory/listing.ts';
+import { summariseFolders } from '../inventory/summaries.ts';
 import type { Layout } from '../layout/layout.ts';
-import { readFolder } from '../layout/partition-id.ts';
 import { formatPeriod } from '../layout/period.ts';
-import type { Finding } from '../run/finding.ts';
+import { record, type Tallies } from '../run/findings.ts';
 import { isProjected } from '../tables/kind.ts';
+import { hasRecord, projectionOwner } from '../tables/projection-owner.ts';
+import { ENABLED, isProjectionName, propertyNames, TEMPLATE } from '../tables/projection-properties.ts';
 import { folderIn, type Table, tableLocation } from '../tables/table.ts';
-import { plural, shellWord, Tally } from '../text.ts';
-import { evaluate, InvalidProjection, type Projection } from './evaluate.ts';
-import { hasRecord, projectionOwner } from './ownership.ts';
-import { ENABLED, isProjectionName, propertyNames } from './properties.ts';
+import { describeOversize, evaluate, InvalidProjection, type Projection } from './evaluate.ts';
 import { DAY_MS } from './rule.ts';
 import { coveredSpan } from './span.ts';
 
 const WARNING_DAYS = 90;
 
-export interface ProjectionCheck {
-  addPartition(partition: Partition): void;
-  /** A folder with data, relative to the table's location. */
-  addFolder(folder: string): void;
-  findings(): Finding[];
-}
+/** Someone has asked uncrawl to answer for this table's projection. */
+export const isWatched = (table: Table): boolean => hasRecord(table) || table.settings.projection?.expected === true;
 
-/** How the projection gets mended, which depends on who writes it. */
-function fixFor(table: Table): string {
-  const command = `uncrawl project ${shellWord(table.id)}`;
-  return {
-    nobody: `Run ${command} --yes, or deploy what ${command} --emit terraform prints.`,
-    uncrawl: `Run ${command} --yes; to go back to catalog partitions, add --undo.`,
-    code: `Deploy what ${command} --emit terraform (or cloudformation, or sql) prints now.`,
-    hand: `Correct the table's properties; ${command} --emit sql prints proven ones.`,
-  }[projectionOwner(table)];
-}
+/** Athena ignores a projected table's catalog partitions. They are kept for other engines, if it ever had any. */
+export const keepsPartitions = ({ table, hasPartitions }: TableInventory): boolean =>
+  !isProjected(table) || (table.settings.projection?.keepPartitions !== false && (hasPartitions || hasRecord(table)));
 
-function finding(table: Table, kind: string, problem: string, examples: string[], hidesData = true): Finding {
-  const tally = new Tally();
-  for (const example of examples) tally.add(example);
-  return { kind, problem, count: Math.max(1, tally.count), examples: tally.examples, mend: fixFor(table), hidesData };
-}
-
-/** The finding for a projection that should be there and is not. */
-function driftOf(table: Table): Finding | undefined {
-  if (isProjected(table) || !(hasRecord(table) || table.settings.projection?.expected)) return undefined;
-  const who = hasRecord(table) ? 'uncrawl set up' : 'the config expects';
-  const problem = `Drift: the partition projection that ${who} is missing or switched off, as after a deploy or a crawl.`;
-  return finding(table, 'projection-erased', problem, []);
-}
-
-function misspelt(table: Table): Finding[] {
+function checkNames(tallies: Tallies, table: Table): void {
   const known = propertyNames(table.keys);
-  const names = Object.keys(table.parameters).filter((name) => isProjectionName(name) && !known.includes(name));
-  const examples = names.map((name) => {
+  for (const name of Object.keys(table.parameters).filter((name) => isProjectionName(name) && !known.includes(name))) {
     const guess = didYouMean(name, known);
-    return guess.endsWith('?') ? `${JSON.stringify(name)} (${guess})` : JSON.stringify(name);
-  });
-  const problem = `Athena ignores ${plural(names.length, 'misspelt projection property', 'misspelt projection properties')}.`;
-  // Whatever rows a stray property hides under a working projection, another finding shows.
-  return names.length > 0 ? [finding(table, 'projection-misspelt', problem, examples, !isProjected(table))] : [];
+    const example = guess.endsWith('?') ? `${JSON.stringify(name)} (${guess})` : JSON.stringify(name);
+    // Whatever rows a stray property hides under a working projection, another finding shows.
+    record(tallies, { kind: 'projection-misspelt', example, hidesData: !isProjected(table) });
+  }
 }
 
-function expiring(table: Table, projection: Projection, now: Date, layout?: Layout): Finding[] {
+function checkExtent(tallies: Tallies, projection: Projection, now: Date, layout?: Layout): void {
+  const oversize = describeOversize(projection);
+  if (oversize) record(tallies, { kind: 'projection-too-large', detail: oversize });
   const span = coveredSpan(projection, layout);
-  if (!span || span.until > now.getTime() + WARNING_DAYS * DAY_MS) return [];
-  const over = span.until <= now.getTime();
-  const problem = `The projection of ${span.key.name} ${over ? 'ran' : 'runs'} out after ${formatPeriod(span.until - 1)}; later data gives no rows and no error.`;
-  return [finding(table, over ? 'projection-expired' : 'projection-expiring', problem, [], over)];
+  if (!span || span.until > now.getTime() + WARNING_DAYS * DAY_MS) return;
+  const kind = span.until <= now.getTime() ? 'projection-expired' : 'projection-expiring';
+  record(tallies, { kind, detail: `${formatPeriod(span.until - 1)} in its key ${span.key.name}` });
 }
 
-/** The projection in force, and what is wrong with the table's properties. */
-function readProperties(table: Table, now: Date, layout?: Layout): { projection?: Projection; found: Finding[] } {
-  const drift = driftOf(table);
+/** What is wrong with a table's projection properties. It needs no call. */
+export function checkProjection(table: Table, now: Date, layout?: Layout): Tallies {
+  const tallies: Tallies = {};
   const switchedOff = table.parameters[ENABLED]?.toLowerCase() === 'false';
-  const found = [...(drift ? [drift] : []), ...(switchedOff ? [] : misspelt(table))];
+  if (!switchedOff) checkNames(tallies, table);
   if (!isProjected(table)) {
-    if (found.length > 0 || switchedOff || projectionOwner(table) === 'nobody') return { found };
-    const problem = `The table has projection properties, but ${ENABLED} is not true, so Athena ignores them.`;
-    return { found: [finding(table, 'projection-invalid', problem, [])] };
+    const who = hasRecord(table) ? 'uncrawl set up' : 'the config expects';
+    if (isWatched(table)) record(tallies, { kind: 'projection-erased', detail: who });
+    else if (!tallies['projection-misspelt'] && !switchedOff && projectionOwner(table) !== 'nobody')
+      record(tallies, { kind: 'projection-invalid', example: `${ENABLED} is not true, so Athena ignores the rest` });
+    return tallies;
   }
   try {
-    const projection = evaluate(table, table.parameters, now);
-    return { projection, found: [...found, ...expiring(table, projection, now, layout)] };
+    checkExtent(tallies, evaluate(table, table.parameters, now), now, layout);
   } catch (error) {
     if (!(error instanceof InvalidProjection)) throw error;
-    const { problems, unevaluated } = error;
-    const invalid = unevaluated
-      ? finding(table, 'projection-unchecked', 'The projection could not be checked.', problems, false)
-      : finding(table, 'projection-invalid', 'Projection properties are missing or wrong.', problems);
-    return { found: [...found, invalid] };
+    const kind = error.unevaluated ? 'projection-unchecked' : 'projection-invalid';
+    for (const example of error.problems) record(tallies, { kind, example });
+  }
+  return tallies;
+}
+
+/** Whether a projection reads a file or folder of the table. */
+export const reachTest =
+  (table: Table, projection: Projection) =>
+  (key: string): boolean =>
+    projection.reach(tableLocation(table).url + key.slice(0, key.lastIndexOf('/') + 1)).miss === undefined;
+
+/** The folders of the layout that a projection misses, with or without data, each with the reason. */
+export function* unreachedFolders(
+  inventory: TableInventory,
+  projection: Projection,
+): Generator<ListedEntry & { miss: string }> {
+  for (const folder of inventory.folders()) {
+    const { miss } = projection.reach(inventory.listing.location.url + folder.path);
+    if (miss) yield { ...folder, miss };
   }
 }
 
-/** A finding as text for a report's reason or notes. */
-export const findingText = ({ problem, examples, count, mend }: Finding): string => {
-  const more = count > examples.length ? ` and ${count - examples.length} more` : '';
-  return `${examples.length > 0 ? `${problem.slice(0, -1)}: ${examples.join(', ')}${more}.` : problem} ${mend}`;
-};
+/** Partitions that someone has pointed at a place that the projection does not read, or not by itself. */
+function* unreachedPartitions(inventory: TableInventory, projection: Projection) {
+  for (const partition of inventory.partitions('irregular')) {
+    // A folder of the layout is judged as a folder.
+    if (inventory.listed(partition.path) && inventory.readers(partition.path).some(({ regular }) => regular)) continue;
+    const reach = projection.reach(partition.location);
+    const miss = reach.values ? reach.inside && 'the projection reads the whole folder above it' : reach.miss;
+    if (miss) yield { ...partition, miss };
+  }
+}
 
-/**
- * Checks any projection against a table's partitions and folders as they stream by. With a layout, a partition in
- * a folder of that layout counts only when `addFolder` shows it to have data.
- */
-export function checkProjection(table: Table, { now, layout }: { now: Date; layout?: Layout }): ProjectionCheck {
-  const { projection, found } = readProperties(table, now, layout);
-  const unreached = new Map<string, string>();
-  const root = projection && tableLocation(table);
-  return {
-    addPartition({ StorageDescriptor }) {
-      if (!projection || !root) return;
-      const location = StorageDescriptor?.Location;
-      const folder = folderIn(root, location);
-      if (layout && folder && readFolder(layout, folder)) return;
-      const reach = projection.reach(location);
-      if (reach.miss !== undefined && !reach.early) unreached.set(folder || (location ?? 'no location'), reach.miss);
-    },
-    addFolder(folder) {
-      const miss = root && projection?.reach(root.url + folder).miss;
-      if (miss) unreached.set(folder, miss);
-    },
-    findings() {
-      if (unreached.size === 0) return found;
-      const problem = `The projection does not reach ${plural(unreached.size, 'folder')}, so Athena leaves those rows out.`;
-      const examples = [...unreached].map(([folder, miss]) => `${folder} (${miss})`);
-      return [...found, finding(table, 'projection-unreachable', problem, examples)];
-    },
+/** Records the data that a projection does not reach. A folder that it misses counts only if there is data in it. */
+export async function checkReach(inventory: TableInventory, projection: Projection, tallies: Tallies): Promise<void> {
+  const kind = 'projection-unreachable';
+  for await (const { path, miss } of withData(inventory, unreachedFolders(inventory, projection)))
+    record(tallies, { kind, example: `${path} (${miss})` });
+  const partitions = unreachedPartitions(inventory, projection);
+  for await (const [partition, contents] of withContents(inventory, partitions, 'any-data'))
+    if (contents instanceof Error || contents?.files)
+      record(tallies, { kind, example: `${partitionLabel(partition)} (${partition.miss})` });
+}
+
+/** The same for a table whose layout cannot be learnt: the projection itself says which files it reads. */
+export async function checkReachByFile(listing: Listing, projection: Projection, tallies: Tallies): Promise<void> {
+  let previous: string | undefined;
+  const counts = (key: string): boolean => {
+    const folder = key.slice(0, key.lastIndexOf('/') + 1);
+    const miss = folder !== previous && projection.reach(listing.location.url + folder).miss;
+    if (miss) record(tallies, { kind: 'projection-unreachable', example: `${folder || key} (${miss})` });
+    previous = folder;
+    return false;
   };
+  const summary = (await summariseFolders(listing, [''], { counts })).get('');
+  if (summary instanceof Error) throw summary;
+}
+
+/** Only the table's own location is scanned, which a template is free to leave. */
+export function projectionNotes(table: Table): string[] {
+  const template = table.parameters[TEMPLATE];
+  if (!isProjected(table) || !template || folderIn(tableLocation(table), template) !== undefined) return [];
+  return [`The folders under ${template} were not checked, as they lie outside the table's location.`];
 }

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import { editTable } from '../aws/glue-table-update.ts';
 import type { Context } from '../run/context.ts';
-import { reasonToSkip } from '../tables/kind.ts';
+import { skipReason } from '../tables/kind.ts';
+import { projectionOwner } from '../tables/projection-owner.ts';
+import type { Parameters } from '../tables/projection-properties.ts';
 import { redefined, type Table } from '../tables/table.ts';
 import { checkProjection, findingText } from './findings.ts';
-import { projectionOwner } from './ownership.ts';
 import { type Plan, type ProjectionReport, planProjection } from './plan.ts';
-import type { Parameters } from './properties.ts';
 import { surveyTable } from './survey.ts';
 
 /** Edits a table's parameters under a version guard. `edit` is asked again whenever someone else got in between. */
@@ -19,7 +19,7 @@ export async function editParameters(
   const { written, definition } = await editTable(aws, table, async (definition) => {
     const current = redefined(table, definition);
     if (isDeepStrictEqual(current.parameters, sent)) return undefined;
-    const reason = reasonToSkip(current);
+    const reason = skipReason(current);
     if (reason) throw new Error(`It changed meanwhile. ${reason}`);
     sent = await edit(current);
     return sent && !isDeepStrictEqual(current.parameters, sent) ? { Parameters: sent } : undefined;

@@ -4,14 +4,14 @@ import { partitionLabel } from '../partitions/inventory.ts';
 import { describeTally } from '../run/note.ts';
 import type { TableReport } from '../run/report.ts';
 import { isProjected } from '../tables/kind.ts';
+import { CODE_RECORD, hasRecord, RECORD, recordFor } from '../tables/projection-owner.ts';
+import { changesBetween, type Parameters, propertyNames, without } from '../tables/projection-properties.ts';
 import type { Table } from '../tables/table.ts';
 import { plural } from '../text.ts';
 import { derive } from './derive.ts';
 import { evaluate, projectionInForce } from './evaluate.ts';
 import { ObservedValues } from './observed-values.ts';
-import { CODE_RECORD, hasRecord, RECORD, recordFor } from './ownership.ts';
 import { prove } from './proof.ts';
-import { changesBetween, type Parameters, propertyNames, without } from './properties.ts';
 import { lastCoveredDay, remarksOn } from './remarks.ts';
 import type { Survey } from './survey.ts';
 

@@ -1,8 +1,8 @@
 import { errorMessage } from '../errors.ts';
 import type { Key } from '../layout/hive.ts';
+import { type KeyProperties, propertyName } from '../tables/projection-properties.ts';
 import { escapeRegExp } from '../text.ts';
 import { type DateFormat, dateFormat, Unevaluated } from './date-format.ts';
-import { type KeyProperties, propertyName } from './properties.ts';
 
 export const DAY_MS = 86_400_000;
 const UNIT_MONTHS: Record<string, number> = { YEARS: 12, MONTHS: 1 };

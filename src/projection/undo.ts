@@ -2,14 +2,14 @@ import { partitionLabel } from '../partitions/inventory.ts';
 import { Registration } from '../partitions/registration.ts';
 import type { Context } from '../run/context.ts';
 import { describeTally } from '../run/note.ts';
+import { projectionOwner, RECORD, replacedParameters } from '../tables/projection-owner.ts';
+import { changesBetween, type Parameters, propertyNames, without } from '../tables/projection-properties.ts';
 import type { Table } from '../tables/table.ts';
 import { shellWord, Tally } from '../text.ts';
 import { projectionInForce } from './evaluate.ts';
 import { editParameters, leftAlone, readsAlike } from './migrate.ts';
-import { projectionOwner, RECORD, replacedParameters } from './ownership.ts';
 import type { ProjectionReport } from './plan.ts';
 import { refusal } from './proof.ts';
-import { changesBetween, type Parameters, propertyNames, without } from './properties.ts';
 import { type Survey, surveyTable, withData } from './survey.ts';
 
 const restored = (table: Table): Parameters => ({

@@ -1,7 +1,12 @@
 import { type DatePattern, fieldsIn, formatDate } from '../layout/date-pattern.ts';
 import { dateFields, type Period, periodsIn, startOf, step, UNITS, unitRank } from '../layout/period.ts';
+import {
+  type KeyProperties,
+  type Parameters,
+  parametersOfKey,
+  propertiesOfKey,
+} from '../tables/projection-properties.ts';
 import type { ObservedValues } from './observed-values.ts';
-import { type KeyProperties, type Parameters, parametersOfKey, propertiesOfKey } from './properties.ts';
 import { DAY_MS, parseRule, type Rule } from './rule.ts';
 
 /** A range without `NOW` covers this many whole years after the current one. */

@@ -1,5 +1,3 @@
-import type { Aws } from '../aws/aws.ts';
-import { readFirstPage } from '../aws/glue-partition-reads.ts';
 import { parseLocation, type Table } from './table.ts';
 
 const REASONS = {
@@ -32,18 +30,10 @@ export function tableKind({ definition, parameters, keys }: Table): TableKind {
 }
 
 /** Why the table has no partitions for uncrawl to keep, if so. */
-export function reasonToSkip(table: Table): string | undefined {
+export function skipReason(table: Table): string | undefined {
   const kind = tableKind(table);
   return kind === 'partitioned' ? undefined : REASONS[kind];
 }
 
 export const isProjected = ({ parameters }: Table): boolean =>
   parameters['projection.enabled']?.toLowerCase() === 'true';
-
-/** As `reasonToSkip`, and for a table that lives by projection alone. */
-export async function reasonToLeaveAlone(aws: Aws, table: Table): Promise<string | undefined> {
-  const reason = reasonToSkip(table);
-  if (reason || !isProjected(table)) return reason;
-  const { partitions } = await readFirstPage(aws, table, { pageSize: 1 });
-  return partitions.length > 0 ? undefined : 'It uses partition projection and has no catalog partitions.';
-}

@@ -8,7 +8,7 @@ import { alignSample } from './align.ts';
 import { assumedSample } from './assumed.ts';
 import { findDateKeys } from './date-keys.ts';
 import { type FolderEvidence, isAwsLogService, readFolderValues, type Sample } from './folder-values.ts';
-import { settlePadding } from './padding.ts';
+import { observePadding, type PaddingEvidence, type Source, settlePadding } from './padding.ts';
 
 const SAMPLES_ALIGNED = 24;
 const FOLDERS_READ = 200;
@@ -21,12 +21,6 @@ export interface Evidence {
   folders: FolderEvidence;
   /** A partition as the table's projection would give it. */
   projected?: Sample;
-}
-
-export interface Learnt {
-  layout: Layout;
-  /** No partition showed whether the catalog's values are padded. */
-  unsettled: boolean;
 }
 
 export class UnclearLayout extends Error {
@@ -178,11 +172,27 @@ function checkAgainst(partitions: Sample[], layout: Layout): void {
   throw new UnclearLayout("most of its partitions' folders do not spell their values", seen, printTemplate(layout));
 }
 
+/** What these partitions and folders show of a layout's padding. */
+function samplePadding(layout: Layout, { partitions, projected, folders }: Evidence): PaddingEvidence {
+  const padding: PaddingEvidence = {};
+  const observeFolder = (source: Source, folder = ''): void => {
+    const id = readPath(layout, splitFolder(folder).slice(0, layout.levels.length));
+    if (id) observePadding(padding, source, layout, id, folder);
+  };
+  for (const path of [...folders.followed, ...folders.passed]) observeFolder('folder', `${path.join('/')}/`);
+  observeFolder('location', projected?.folder);
+  for (const { values, folder } of partitions) {
+    const id = readValues(layout, values);
+    if (id) observePadding(padding, 'values', layout, id, values);
+    observeFolder('location', folder);
+  }
+  return padding;
+}
+
 /** Learns a table's layout from its partitions, else its projection, else its folders, else its keys' names. */
-export function learnLayout(evidence: Evidence): Learnt {
-  const { partitions, projected, folders } = evidence;
-  const paths = [...folders.followed, ...folders.passed, ...(projected?.folder ? [splitFolder(projected.folder)] : [])];
-  const learnt = settlePadding(chooseLayout(evidence), partitions, paths);
-  checkAgainst(spread(partitions, SAMPLES_ALIGNED), learnt.layout);
-  return learnt;
+export function learnLayout(evidence: Evidence): Layout {
+  const chosen = chooseLayout(evidence);
+  const { layout } = settlePadding(chosen, samplePadding(chosen, evidence));
+  checkAgainst(spread(evidence.partitions, SAMPLES_ALIGNED), layout);
+  return layout;
 }

@@ -1,91 +1,119 @@
-import { type DateField, fieldsIn, withPadding } from '../date-pattern.ts';
+import { type DateField, type DatePattern, fieldsIn, withPadding } from '../date-pattern.ts';
 import { buildLayout, type Layout } from '../layout.ts';
-import { type PartitionId, ROOT, readLevel, readValues, splitFolder } from '../partition-id.ts';
-import { type Period, periodOfFields, startOf, type Unit } from '../period.ts';
-import type { Sample } from './folder-values.ts';
+import { type PartitionId, splitFolder } from '../partition-id.ts';
+import { type Period, periodOfFields, UNITS, type Unit } from '../period.ts';
 
-/** For each unit, whether the newest evidence pads it. Only a number below ten can show that. */
-class Padding {
-  readonly #newest = new Map<Unit, { period: Period; padded: boolean }>();
-
-  observe(unit: Unit, digits: string | undefined, { date }: PartitionId): void {
-    if (unit === 'year' || digits === undefined || Number(digits) >= 10) return;
-    const [period, padded] = [startOf(periodOfFields(date), unit), digits.length > 1];
-    const newest = this.#newest.get(unit);
-    if (!newest || period > newest.period || (period === newest.period && padded))
-      this.#newest.set(unit, { period, padded });
-  }
-
-  of(unit: Unit): boolean | undefined {
-    return this.#newest.get(unit)?.padded;
-  }
-
-  /** A writer that pads one field nearly always pads the others. */
-  get ofAny(): boolean | undefined {
-    return this.of('day') ?? this.of('month') ?? this.of('hour');
-  }
+/** Whether each field of one folder, or of one partition's values, is padded. Only a number below ten shows that. */
+interface Sample {
+  period: Period;
+  padded: Partial<Record<Unit, boolean>>;
 }
 
-function folderPadding(layout: Layout, paths: string[][]): Padding {
-  const padding = new Padding();
-  for (const segments of paths) {
-    const seen: [Unit, string | undefined][] = [];
-    let id: PartitionId | undefined = ROOT;
-    for (const [depth, level] of layout.levels.slice(0, segments.length).entries()) {
-      const name = segments[depth] ?? '';
-      id &&= readLevel(layout, depth, name, id);
-      const match = level.matcher.exec(name);
-      for (const [at, { field }] of level.captures.entries()) if (field) seen.push([field.unit, match?.[at + 1]]);
-    }
-    if (id) for (const [unit, digits] of seen) padding.observe(unit, digits, id);
-  }
-  return padding;
+/** For each unit, the newest sample that shows it. */
+type Samples = Partial<Record<Unit, Sample>>;
+
+/** Where evidence comes from. What uncrawl spelt itself counts only while nobody else has spelt anything. */
+export type Source = 'folder' | 'location' | 'values' | 'own values';
+
+/** How a table's dates have most recently been spelt. It is plain data, so that a checkpoint can carry it. */
+export type PaddingEvidence = Partial<Record<Source, Samples>>;
+
+/** Each date field with its digits, in groups that are written together, as in `2026-03-05`. */
+type Digits = [DateField, string | undefined][][];
+
+function folderDigits({ levels }: Layout, folder: string): Digits {
+  const names = splitFolder(folder);
+  return levels.map(({ matcher, captures }, depth) => {
+    const match = matcher.exec(names[depth] ?? '');
+    return captures.flatMap(({ field }, at): Digits[number] => (field ? [[field, match?.[at + 1]]] : []));
+  });
 }
 
-function valuePadding(layout: Layout, partitions: Sample[]): Padding {
-  const padding = new Padding();
-  for (const { values } of partitions) {
-    const id = readValues(layout, values);
-    for (const [index, { date }] of id ? layout.keys.entries() : []) {
-      const match = date?.valueMatcher.exec(values[index] ?? '');
-      for (const [at, { unit }] of fieldsIn(date?.value ?? []).entries())
-        padding.observe(unit, match?.[at + 1], id ?? ROOT);
-    }
+function valueDigits({ keys }: Layout, values: string[]): Digits {
+  return keys.map(({ date }, key) => {
+    const match = date?.valueMatcher.exec(values[key] ?? '');
+    return fieldsIn(date?.value ?? []).map((field, at) => [field, match?.[at + 1]]);
+  });
+}
+
+function readSample(period: Period, digits: Digits): Sample {
+  const shown = digits.flat().filter(([{ unit }, text]) => unit !== 'year' && Number(text) < 10);
+  return { period, padded: Object.fromEntries(shown.map(([{ unit }, text]) => [unit, text?.length === 2])) };
+}
+
+/** Takes in one folder, or one partition's values. Most show nothing new, and cost only a comparison. */
+export function observePadding(
+  evidence: PaddingEvidence,
+  source: Source,
+  layout: Layout,
+  { date }: PartitionId,
+  spelt: string | string[],
+): void {
+  const samples = evidence[source] ?? {};
+  evidence[source] = samples;
+  const period = periodOfFields(date);
+  let sample: Sample | undefined;
+  for (let rank = 1; rank < date.length; rank++) {
+    const unit = UNITS[rank] as Unit;
+    const known = samples[unit];
+    if ((date[rank] ?? 10) >= 10) continue;
+    // Of two spellings of one period the padded one wins, whichever comes first.
+    if (known && (known.period > period || (known.period === period && known.padded[unit]))) continue;
+    sample ??= readSample(period, typeof spelt === 'string' ? folderDigits(layout, spelt) : valueDigits(layout, spelt));
+    if (sample.padded[unit] !== undefined) samples[unit] = sample;
   }
-  return padding;
 }
 
 /**
- * Sets each field's padding from the table's partitions, else from its folders, else to padded. `unsettled` means
- * that no partition showed any.
+ * Whether a unit is padded now. `alike` are the units that a writer spells the same way: they answer for a unit that
+ * was never below ten, or not since the writer changed its spelling.
  */
-export function settlePadding(
-  layout: Layout,
-  partitions: Sample[],
-  folders: string[][],
-): { layout: Layout; unsettled: boolean } {
-  const registered = folderPadding(
-    layout,
-    partitions.flatMap(({ folder }) => (folder ? [splitFolder(folder)] : [])),
-  );
-  const listed = folderPadding(layout, folders);
-  const values = valuePadding(layout, partitions);
-  const inFolder = ({ unit }: DateField): boolean =>
-    registered.of(unit) ?? listed.of(unit) ?? registered.ofAny ?? listed.ofAny ?? values.ofAny ?? true;
-  const valuesFollowFolders = values.ofAny === undefined || values.ofAny === registered.ofAny;
-  const inValue = (field: DateField): boolean =>
-    values.of(field.unit) ?? (valuesFollowFolders ? inFolder(field) : (values.ofAny ?? true));
+function isPadded(samples: Samples | undefined, unit: Unit, alike: Unit[]): boolean | undefined {
+  const [newest] = alike.flatMap((other) => samples?.[other] ?? []).sort((a, b) => b.period - a.period);
+  const own = samples?.[unit];
+  const differs = (other: Unit): boolean => own?.padded[other] === !(newest?.padded[other] ?? own?.padded[other]);
+  if (own && !alike.some(differs)) return own.padded[unit];
+  return [unit, ...alike].map((other) => newest?.padded[other]).find((padded) => padded !== undefined);
+}
+
+/** Fields written together are alike, and so are those that stand alone. An ISO date says nothing of `hour=5`. */
+function unitsAlike(digits: Digits, unit: Unit): { alike: Unit[]; together: boolean } {
+  const groups = digits.map((group) => group.map(([field]) => field.unit));
+  const together = groups.find((group) => group.length > 1 && group.includes(unit));
+  return { alike: together ?? groups.filter((group) => group.length === 1).flat(), together: together !== undefined };
+}
+
+export interface Spelling {
+  layout: Layout;
+  /** The units whose padding in folders nothing has shown. The layout takes them as padded. */
+  unshown: Unit[];
+}
+
+/** The layout with each field padded as the newest evidence has it. */
+export function settlePadding(layout: Layout, evidence: PaddingEvidence): Spelling {
+  const unshown = new Set<Unit>();
+  const inFolder = ({ unit }: DateField): boolean => {
+    const { alike, together } = unitsAlike(folderDigits(layout, ''), unit);
+    const padded = isPadded(evidence.folder, unit, alike) ?? isPadded(evidence.location, unit, alike);
+    if (padded === undefined && !together) unshown.add(unit);
+    return padded ?? true;
+  };
+  const inValue = (field: DateField): boolean => {
+    const { alike } = unitsAlike(valueDigits(layout, []), field.unit);
+    const padded = isPadded(evidence.values, field.unit, alike) ?? isPadded(evidence['own values'], field.unit, alike);
+    return padded ?? inFolder(field);
+  };
   const parts = layout.parts.map((part) => {
     if (typeof part === 'string' || !part.date) return part;
     const { folder, value } = part.date;
-    const type = layout.keys[part.key]?.type;
-    const compact = value.length > 1 && value.every((piece) => typeof piece !== 'string');
-    const fixed = compact || type === 'date' || type === 'timestamp';
+    const fixed = hasFixedWidth(value, layout.keys[part.key]?.type);
     return {
       ...part,
       date: { folder: withPadding(folder, inFolder), value: fixed ? value : withPadding(value, inValue) },
     };
   });
-  const paddable = layout.unit !== undefined && layout.unit !== 'year';
-  return { layout: buildLayout(layout.keys, parts), unsettled: paddable && values.ofAny === undefined };
+  return { layout: buildLayout(layout.keys, parts), unshown: [...unshown] };
 }
+
+const hasFixedWidth = (value: DatePattern, type: string | undefined): boolean =>
+  type === 'date' || type === 'timestamp' || (value.length > 1 && value.every((piece) => typeof piece !== 'string'));

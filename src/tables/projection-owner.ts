@@ -1,5 +1,5 @@
-import type { Table } from '../tables/table.ts';
-import { ENABLED, isProjectionName, type Parameters, TEMPLATE } from './properties.ts';
+import { ENABLED, isProjectionName, type Parameters, TEMPLATE } from './projection-properties.ts';
+import type { Table } from './table.ts';
 
 /** The table parameter that marks a projection as uncrawl's. docs/projection.md describes its format. */
 export const RECORD = 'uncrawl.projected';

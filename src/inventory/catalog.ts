@@ -1,0 +1,106 @@
+import pMap from 'p-map';
+import type { Aws } from '../aws/aws.ts';
+import {
+  type CatalogPartition,
+  KEYS_PER_LOOKUP,
+  lookUpPartitions,
+  type ReadPosition,
+  readPartitionPage,
+  SEGMENT_STARTS,
+} from '../aws/glue-partition-reads.ts';
+import { chunk } from '../collections.ts';
+import type { Layout } from '../layout/layout.ts';
+import {
+  formatValues,
+  type PartitionId,
+  partitionPeriod,
+  readValues,
+  seriesKey,
+  valueSpellings,
+} from '../layout/partition-id.ts';
+import { type Period, step } from '../layout/period.ts';
+import { columnCount, type Table } from '../tables/table.ts';
+import type { TableInventory } from './inventory.ts';
+
+// Every partition repeats the table's columns, and ten pages are read at once.
+const COLUMNS_PER_PAGE = 40_000;
+const MIN_PAGE_SIZE = 20;
+const MAX_PAGE_SIZE = 1000;
+// Segments start again from the beginning and cost ten calls at least, so they pay only beyond a few pages.
+const MAX_SERIAL_PAGES = 4;
+const LOOKUP_CONCURRENCY = 8;
+const PARTITIONS_SAMPLED = 200;
+
+export interface CatalogPage {
+  partitions: CatalogPartition[];
+  next?: ReadPosition;
+}
+
+const fittingPageSize = (table: Table): number =>
+  Math.max(MIN_PAGE_SIZE, Math.min(MAX_PAGE_SIZE, Math.floor(COLUMNS_PER_PAGE / columnCount(table))));
+
+export const readCatalogPage = (
+  aws: Aws,
+  table: Table,
+  position: ReadPosition,
+  columns = false,
+): Promise<CatalogPage> =>
+  readPartitionPage(aws, table, position, columns ? { columns, pageSize: fittingPageSize(table) } : {});
+
+/** How many partitions the table would have if each series on its first page had every period up to today. */
+export function estimatePartitions(layout: Layout, { partitions, next }: CatalogPage, today: Period): number {
+  if (!next || !layout.unit) return partitions.length;
+  const ids = partitions.slice(0, PARTITIONS_SAMPLED).flatMap(({ Values }) => readValues(layout, Values) ?? []);
+  const first = Math.min(today, ...ids.map((id) => partitionPeriod(layout, id) ?? today));
+  const periods = (today - first) / (step(today, layout.unit, 1) - step(today, layout.unit, 0));
+  return Math.max(partitions.length, periods * new Set(ids.map((id) => seriesKey(layout, id))).size);
+}
+
+/** Hands `visit` every page after the first. A partition may come twice. It ends at whatever `visit` throws. */
+export async function readCatalog(
+  aws: Aws,
+  table: Table,
+  { next, estimate, columns }: { next?: ReadPosition; estimate: number; columns?: boolean },
+  visit: (partitions: CatalogPartition[]) => void,
+): Promise<void> {
+  let failed = false;
+  const follow = async (start: ReadPosition | undefined, maxPages: number): Promise<ReadPosition | undefined> => {
+    let position = start;
+    for (let pages = 0; position && pages < maxPages && !failed; pages++) {
+      const page = await readCatalogPage(aws, table, position, columns);
+      visit(page.partitions);
+      position = page.next;
+    }
+    return position;
+  };
+  const isShort = estimate <= MAX_SERIAL_PAGES * (columns ? fittingPageSize(table) : MAX_PAGE_SIZE);
+  if (!(await follow(next, isShort ? MAX_SERIAL_PAGES - 1 : 0))) return;
+  await Promise.all(SEGMENT_STARTS.map((start) => follow(start, Infinity))).finally(() => {
+    failed = true;
+  });
+}
+
+/**
+ * Adds the partitions with these ids to a piece of an inventory. Other spellings of the values are tried where the
+ * layout's own finds nothing, or always if the catalog is known to hold some.
+ */
+export async function lookUpIds(
+  aws: Aws,
+  inventory: TableInventory,
+  ids: PartitionId[],
+  everySpelling: boolean,
+): Promise<void> {
+  const { table, layout } = inventory;
+  const lookUp = async (wanted: string[][]): Promise<void> => {
+    for (const partition of await lookUpPartitions(aws, table, wanted)) inventory.addPartition(partition, true);
+  };
+  const find = async (batch: PartitionId[]): Promise<void> => {
+    await lookUp(batch.map((id) => formatValues(layout, id)));
+    const open = batch.filter((id) => everySpelling || !inventory.claims(id).some(({ regular }) => regular));
+    await lookUp(open.flatMap((id) => valueSpellings(layout, id).slice(1)));
+  };
+  // A look-up cannot leave the columns out, so a wide table gets smaller ones.
+  await pMap(chunk(ids, Math.min(KEYS_PER_LOOKUP, 2 * fittingPageSize(table))), find, {
+    concurrency: LOOKUP_CONCURRENCY,
+  });
+}

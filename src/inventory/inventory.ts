@@ -1,0 +1,381 @@
+import type { CatalogPartition } from '../aws/glue-partition-reads.ts';
+import type { Layout } from '../layout/layout.ts';
+import { observePadding, type PaddingEvidence } from '../layout/learn/padding.ts';
+import {
+  canonicalFolder,
+  type PartitionId,
+  partitionPeriod,
+  readFolder,
+  readValues,
+  splitFolder,
+} from '../layout/partition-id.ts';
+import type { Period, PeriodRange } from '../layout/period.ts';
+import { lacksFormat } from '../tables/format.ts';
+import type { Table } from '../tables/table.ts';
+import { type AheadMark, readMark } from './ahead-mark.ts';
+import type { Listing } from './listing.ts';
+import { PackedMap } from './packed-map.ts';
+import { foldersAbove, isAboveTable, isInTable, pathOfLocation } from './paths.ts';
+import type { ListedPath } from './scan.ts';
+import type { FolderSummary } from './summaries.ts';
+
+const FILE_STATISTICS = ['objectCount', 'recordCount', 'numFiles', 'numRows'];
+const HOUR_MS = 3_600_000;
+/** Makes the hour of any four-digit year a number above 0. */
+const HOURS_BEFORE_1970 = 10_000_000;
+// No value in Glue can hold it, so it can part values, and stand for a location's path.
+const SEPARATOR = '\0';
+
+const PATH = { folder: 1, stray: 2, complete: 4, holdsInner: 8 };
+const PARTITION = { regular: 1, own: 2, filled: 4, hadFiles: 8, formatless: 16, neighbour: 32 };
+
+/** A catalog partition, without its descriptor. */
+export interface PartitionRecord<Detail = unknown> {
+  values: string[];
+  /** Undefined if the layout cannot read its values. */
+  id?: PartitionId;
+  location: string;
+  /** Its folder relative to the table; else its location in one spelling. */
+  path: string;
+  /** Its path is the folder that its values stand for, in some padding. */
+  regular: boolean;
+  /** In epoch milliseconds. */
+  created?: number;
+  /** A crawler or an engine once counted files in it. */
+  hadFiles: boolean;
+  /** It has no SerDe or input format. */
+  formatless: boolean;
+  /** Only if uncrawl created it ahead of its data. */
+  own?: Pick<AheadMark, 'filled'>;
+  /** What the command's `inspect` made of its descriptor. */
+  detail?: Detail;
+}
+
+/** Those `needing care` share their folder, have no format, or are uncrawl's own and await their data. */
+type PartitionFilter = 'all' | 'unlisted' | 'irregular' | 'inspected' | 'needing care';
+
+type FolderFilter = (period: Period | undefined, registered: boolean) => boolean;
+
+export type Contents = Omit<FolderSummary, 'bytes'>;
+
+/** A folder or file that was listed. */
+export interface ListedEntry {
+  path: string;
+  contents: Contents;
+  /** For a folder of the layout, if the table has dates. */
+  period?: Period;
+  /** A partition has it as its location. */
+  registered: boolean;
+}
+
+export interface InventorySource<Detail> {
+  table: Table;
+  layout: Layout;
+  listing: Listing;
+  /** The dates whose folders are listed. */
+  range: PeriodRange;
+  padding: PaddingEvidence;
+  /** The catalog has some partition of the table, in this piece or another. */
+  hasPartitions: boolean;
+  /** Sees each partition with its columns. Equal results must be the same value or object, as each is kept once. */
+  inspect?: (partition: CatalogPartition) => Detail | undefined;
+}
+
+/** How a partition is named in a report. */
+export const partitionLabel = ({ path, location, values }: PartitionRecord): string =>
+  path || location || values.join('/');
+
+/**
+ * What Glue and S3 hold for a table, or for one piece of it, joined by path. The catalog and the listing may arrive
+ * in any order. A partition *reads* the path of its location, and *claims* the folder that its values stand for.
+ */
+export class TableInventory<Detail = unknown> {
+  readonly table: Table;
+  readonly layout: Layout;
+  readonly listing: Listing;
+  readonly range: PeriodRange;
+  readonly padding: PaddingEvidence;
+  readonly hasPartitions: boolean;
+  /**
+   * `whole` has the whole catalog, and every folder in the range. A piece has some `folders` with all the partitions
+   * that read or claim them, or some `partitions` whose locations are no such folder.
+   */
+  readonly extent: 'whole' | 'folders' | 'partitions';
+  readonly #inspect: InventorySource<Detail>['inspect'];
+  readonly #paths = new PackedMap(['flags', 'files', 'modified', 'hour', 'reader', 'claim', 'spelling']);
+  readonly #partitions = new PackedMap(['flags', 'path', 'location', 'created', 'detail', 'reader', 'claim']);
+  /** Locations with their path cut out, of which a table has few. */
+  readonly #locations = new PackedMap([]);
+  readonly #details: (Detail | undefined)[] = [undefined];
+  readonly #detailRows = new Map<Detail | undefined, number>([[undefined, 0]]);
+  readonly #usualLocation: string;
+  /** Some partition has a path of its own, so one may lie inside another. */
+  #mayNest = false;
+  /** Some partition reads a folder above the layout's. */
+  #mayCover = false;
+  #spellingsLinked = false;
+  folderCount = 0;
+  /** The period of the oldest folder. */
+  firstPeriod: Period = Infinity;
+
+  constructor(source: InventorySource<Detail>, extent: TableInventory['extent']) {
+    this.table = source.table;
+    this.layout = source.layout;
+    this.listing = source.listing;
+    this.range = source.range;
+    this.padding = source.padding;
+    this.hasPartitions = source.hasPartitions;
+    this.extent = extent;
+    this.#inspect = source.inspect;
+    this.#usualLocation = `${source.listing.location.url}${SEPARATOR}/`;
+  }
+
+  get partitionCount(): number {
+    return this.#partitions.size;
+  }
+
+  /** What memory grows with. */
+  get size(): number {
+    return this.#paths.size;
+  }
+
+  /** A partition that is added twice counts once. A `neighbour` belongs to another piece, and may overlap this one. */
+  addPartition(partition: CatalogPartition, neighbour = false): void {
+    const { layout } = this;
+    const partitions = this.#partitions;
+    const before = partitions.size;
+    const row = partitions.add(partition.Values.join(SEPARATOR));
+    if (row <= before) return;
+
+    const location = partition.StorageDescriptor?.Location ?? '';
+    const path = pathOfLocation(this.listing.location, location);
+    const pathRow = this.#paths.add(path);
+    partitions.set(row, 'path', pathRow);
+    this.#link(pathRow, row, 'reader');
+
+    const id = readValues(layout, partition.Values);
+    const claimed = id && canonicalFolder(layout, id);
+    if (claimed) this.#link(claimed === path ? pathRow : this.#paths.add(claimed), row, 'claim');
+    const regular = claimed === path || (claimed !== undefined && this.#respell(path) === claimed);
+    if (!regular) this.#noteIrregular(path);
+
+    const mark = readMark(partition);
+    if (id) observePadding(this.padding, mark ? 'own values' : 'values', layout, id, partition.Values);
+    if (id && regular && mark?.filled !== false) observePadding(this.padding, 'location', layout, id, path);
+    const flags = (regular ? PARTITION.regular : 0) | (neighbour ? PARTITION.neighbour : 0);
+    partitions.set(row, 'flags', flags | this.#describe(partition, mark));
+    partitions.set(row, 'created', partition.CreationTime ?? 0);
+    partitions.set(row, 'detail', this.#keepDetail(this.#inspect?.(partition)));
+    const pattern = location.replace(path.slice(0, -1), SEPARATOR);
+    if (pattern !== this.#usualLocation) partitions.set(row, 'location', this.#locations.add(pattern));
+  }
+
+  addListed({ path, kind, id, summary }: ListedPath): void {
+    const paths = this.#paths;
+    const row = paths.add(path);
+    const flags = (kind === 'stray' ? PATH.stray : PATH.folder) | (summary.complete ? PATH.complete : 0);
+    paths.set(row, 'flags', paths.get(row, 'flags') | flags);
+    paths.set(row, 'files', summary.files);
+    paths.set(row, 'modified', summary.modified / 1000);
+    if (!id) return;
+    this.folderCount++;
+    const period = partitionPeriod(this.layout, id);
+    if (period !== undefined) paths.set(row, 'hour', period / HOUR_MS + HOURS_BEFORE_1970);
+    this.firstPeriod = Math.min(this.firstPeriod, period ?? Infinity);
+    if (summary.files > 0 || !summary.complete) observePadding(this.padding, 'folder', this.layout, id, path);
+  }
+
+  /** The folders that the layout explains. `wanted` spares the cost of reading out those that are not. */
+  *folders(wanted?: FolderFilter): Generator<ListedEntry> {
+    for (const row of this.#folderRows(wanted)) yield this.#entry(row);
+  }
+
+  countFolders(wanted: FolderFilter): number {
+    let count = 0;
+    for (const _ of this.#folderRows(wanted)) count++;
+    return count;
+  }
+
+  /** The folders that the layout does not explain, and the data files above the partitions. */
+  *strays(): Generator<ListedEntry> {
+    for (let row = 1; row <= this.#paths.size; row++)
+      if (this.#paths.get(row, 'flags') & PATH.stray) yield this.#entry(row);
+  }
+
+  /** Each of a table's partitions comes once, in however many pieces the table is read. */
+  *partitions(which: PartitionFilter = 'all'): Generator<PartitionRecord<Detail>> {
+    for (let row = 1; row <= this.#partitions.size; row++) {
+      const listed = (this.#paths.get(this.#partitions.get(row, 'path'), 'flags') & PATH.folder) > 0;
+      const neighbour = this.extent === 'folders' ? !listed : this.#partitions.get(row, 'flags') & PARTITION.neighbour;
+      if (!neighbour && this.#passes(which, row, listed)) yield this.#record(row);
+    }
+  }
+
+  readers(path: string): PartitionRecord<Detail>[] {
+    return this.#chain(this.#paths.find(path), 'reader');
+  }
+
+  claims(id: PartitionId): PartitionRecord<Detail>[] {
+    return this.#chain(this.#paths.find(canonicalFolder(this.layout, id)), 'claim');
+  }
+
+  /** A partition that reads this file or folder from a folder above it. */
+  outerReader(path: string): PartitionRecord<Detail> | undefined {
+    for (const above of foldersAbove(this.listing, path)) {
+      const reader = this.#paths.get(this.#paths.find(above), 'reader');
+      if (reader) return this.#record(reader);
+    }
+    return undefined;
+  }
+
+  /** The partitions whose folders lie inside another's, each with that other. */
+  *nestedPartitions(): Generator<PartitionRecord<Detail> & { outer: PartitionRecord }> {
+    for (const partition of this.partitions(this.#mayCover ? 'all' : 'irregular')) {
+      const outer = this.outerReader(partition.path);
+      if (outer) yield { ...partition, outer };
+    }
+  }
+
+  /** Whether a partition reads a folder inside this one. */
+  holdsInner(path: string): boolean {
+    return this.#mayNest && (this.#paths.get(this.#paths.find(path), 'flags') & PATH.holdsInner) > 0;
+  }
+
+  /** Whether one partition's folder can lie inside another's. Those that follow the layout all have one depth. */
+  get mayNest(): boolean {
+    return this.#mayNest;
+  }
+
+  /** What the listing showed at a path, if it came by it. */
+  listed(path: string): Contents | undefined {
+    const row = this.#paths.find(path);
+    return this.#paths.get(row, 'flags') & (PATH.folder | PATH.stray) ? this.#contents(row) : undefined;
+  }
+
+  /** The listed folders that stand for a partition, in any spelling, and that none reads. */
+  unreadSpellings(id: PartitionId): string[] {
+    const paths = this.#paths;
+    if (!this.#spellingsLinked) this.#linkSpellings();
+    const found: string[] = [];
+    for (let row = paths.find(canonicalFolder(this.layout, id)); row; row = paths.get(row, 'spelling'))
+      if (paths.get(row, 'flags') & PATH.folder && !paths.get(row, 'reader')) found.push(paths.key(row));
+    return found;
+  }
+
+  *#folderRows(wanted?: FolderFilter): Generator<number> {
+    for (let row = 1; row <= this.#paths.size; row++) {
+      if (!(this.#paths.get(row, 'flags') & PATH.folder)) continue;
+      if (!wanted || wanted(this.#period(row), this.#paths.get(row, 'reader') > 0)) yield row;
+    }
+  }
+
+  #passes(which: PartitionFilter, row: number, listed: boolean): boolean {
+    const flags = this.#partitions.get(row, 'flags');
+    const awaitsData = (flags & (PARTITION.own | PARTITION.filled)) === PARTITION.own;
+    switch (which) {
+      case 'all':
+        return true;
+      case 'unlisted':
+        return !listed;
+      case 'irregular':
+        return !(flags & PARTITION.regular);
+      case 'inspected':
+        return this.#partitions.get(row, 'detail') > 0;
+      case 'needing care': {
+        const firstReader = this.#paths.get(this.#partitions.get(row, 'path'), 'reader');
+        return awaitsData || (flags & PARTITION.formatless) > 0 || this.#partitions.get(firstReader, 'reader') > 0;
+      }
+    }
+  }
+
+  /** Chains each unread folder to the canonical spelling of it. */
+  #linkSpellings(): void {
+    const paths = this.#paths;
+    this.#spellingsLinked = true;
+    for (const { path } of this.folders((_, registered) => !registered)) {
+      const canonical = this.#respell(path) ?? path;
+      if (canonical === path) continue;
+      const [row, head] = [paths.find(path), paths.add(canonical)];
+      paths.set(row, 'spelling', paths.get(head, 'spelling'));
+      paths.set(head, 'spelling', row);
+    }
+  }
+
+  #link(pathRow: number, row: number, chain: 'reader' | 'claim'): void {
+    this.#partitions.set(row, chain, this.#paths.get(pathRow, chain));
+    this.#paths.set(pathRow, chain, row);
+  }
+
+  #chain(pathRow: number, chain: 'reader' | 'claim'): PartitionRecord<Detail>[] {
+    const found: PartitionRecord<Detail>[] = [];
+    for (let row = this.#paths.get(pathRow, chain); row; row = this.#partitions.get(row, chain))
+      found.push(this.#record(row));
+    return found.sort((a, b) => (String(a.values) < String(b.values) ? -1 : 1));
+  }
+
+  #respell(path: string): string | undefined {
+    const id = isInTable(path) ? readFolder(this.layout, path) : undefined;
+    return id && canonicalFolder(this.layout, id);
+  }
+
+  #noteIrregular(path: string): void {
+    this.#mayNest = true;
+    this.#mayCover ||= isInTable(path)
+      ? splitFolder(path).length < this.layout.levels.length
+      : isAboveTable(this.listing, path);
+    for (const above of isInTable(path) ? foldersAbove(this.listing, path) : []) {
+      const row = this.#paths.add(above);
+      this.#paths.set(row, 'flags', this.#paths.get(row, 'flags') | PATH.holdsInner);
+    }
+  }
+
+  #describe({ Parameters, StorageDescriptor: descriptor }: CatalogPartition, mark?: AheadMark): number {
+    const hadFiles = FILE_STATISTICS.some((name) => Number(Parameters?.[name] ?? descriptor?.Parameters?.[name]) > 0);
+    return (
+      (mark ? PARTITION.own : 0) |
+      (mark?.filled ? PARTITION.filled : 0) |
+      (hadFiles ? PARTITION.hadFiles : 0) |
+      (lacksFormat(this.table, descriptor) ? PARTITION.formatless : 0)
+    );
+  }
+
+  #keepDetail(detail: Detail | undefined): number {
+    if (!this.#detailRows.has(detail)) this.#detailRows.set(detail, this.#details.push(detail) - 1);
+    return this.#detailRows.get(detail) ?? 0;
+  }
+
+  #period(row: number): Period | undefined {
+    const hour = this.#paths.get(row, 'hour');
+    return hour ? (hour - HOURS_BEFORE_1970) * HOUR_MS : undefined;
+  }
+
+  #contents(row: number): Contents {
+    const paths = this.#paths;
+    const complete = (paths.get(row, 'flags') & PATH.complete) > 0;
+    return { exists: true, files: paths.get(row, 'files'), modified: paths.get(row, 'modified') * 1000, complete };
+  }
+
+  #entry(row: number): ListedEntry {
+    const registered = this.#paths.get(row, 'reader') > 0;
+    return { path: this.#paths.key(row), contents: this.#contents(row), period: this.#period(row), registered };
+  }
+
+  #record(row: number): PartitionRecord<Detail> {
+    const partitions = this.#partitions;
+    const values = partitions.key(row).split(SEPARATOR);
+    const path = this.#paths.key(partitions.get(row, 'path'));
+    const [flags, pattern] = [partitions.get(row, 'flags'), partitions.get(row, 'location')];
+    return {
+      values,
+      id: readValues(this.layout, values),
+      path,
+      location: (pattern ? this.#locations.key(pattern) : this.#usualLocation).split(SEPARATOR).join(path.slice(0, -1)),
+      regular: (flags & PARTITION.regular) > 0,
+      created: partitions.get(row, 'created') * 1000 || undefined,
+      hadFiles: (flags & PARTITION.hadFiles) > 0,
+      formatless: (flags & PARTITION.formatless) > 0,
+      own: flags & PARTITION.own ? { filled: (flags & PARTITION.filled) > 0 } : undefined,
+      detail: this.#details[partitions.get(row, 'detail')],
+    };
+  }
+}

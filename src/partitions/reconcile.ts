@@ -1,0 +1,123 @@
+import { batched } from '../collections.ts';
+import { PATHS_PER_CHUNK, withContents } from '../inventory/contents.ts';
+import { partitionLabel, type TableInventory } from '../inventory/inventory.ts';
+import { isInS3 } from '../inventory/paths.ts';
+import { summariseFolders } from '../inventory/summaries.ts';
+import type { Layout } from '../layout/layout.ts';
+import { isAwsLogFolder } from '../layout/learn/folder-values.ts';
+import { type Spelling, settlePadding } from '../layout/learn/padding.ts';
+import { splitFolder } from '../layout/partition-id.ts';
+import { type Period, type PeriodRange, startOf, step } from '../layout/period.ts';
+import { printTemplate } from '../layout/template.ts';
+import { record, type Tallies } from '../run/findings.ts';
+import { recordUnapplied } from './apply.ts';
+import type { PartitionChange } from './changes.ts';
+import { findMismatches } from './mismatches.ts';
+import { daysSinceEnd, type Policy, planPartitions, WITHDRAW_AFTER_DAYS } from './plan.ts';
+
+export interface Reconcile {
+  today: Period;
+  /** The dates whose folders are registered. */
+  range?: PeriodRange;
+  /** Which changes are made: none, those that need no `--yes`, or all. The rest are recorded as findings. */
+  repairs: 'none' | 'own' | 'all';
+  marksCurrent?: boolean;
+}
+
+/** The layout in the table's newest spelling, unless the config fixes it. */
+export const newestSpelling = ({ table, layout, padding }: TableInventory): Spelling =>
+  table.settings.layout ? { layout, unshown: [] } : settlePadding(layout, padding);
+
+/** Marks are set about once a week for all of a table, which spares each daily run two calls. */
+function isMarkingDue(inventory: TableInventory, today: Period): boolean {
+  for (const { own, id, path } of inventory.partitions('needing care')) {
+    const isOld = daysSinceEnd({ layout: inventory.layout, today }, id) >= WITHDRAW_AFTER_DAYS - 1;
+    if (own?.filled === false && isOld && inventory.listed(path)) return true;
+  }
+  return false;
+}
+
+function policyFor(inventory: TableInventory, { today, marksCurrent = false }: Reconcile): Policy {
+  const { layout, unshown } = newestSpelling(inventory);
+  const respells = inventory.extent === 'whole' && inventory.folderCount > 0 && unshown.length === 0;
+  return { layout, today, marksCurrent, marksFilled: isMarkingDue(inventory, today), respells };
+}
+
+export const isInRange = ({ unit }: Layout, { from, until }: PeriodRange, period: Period | undefined): boolean =>
+  period === undefined ||
+  !unit ||
+  ((from === undefined || step(period, unit, 1) > from) && (until === undefined || period < until));
+
+/** The changes after which each folder of the layout is read exactly once. What they cannot fix goes to `tallies`. */
+export async function* planChanges(
+  inventory: TableInventory,
+  tallies: Tallies,
+  options: Reconcile,
+): AsyncGenerator<PartitionChange[]> {
+  const { today, range = {}, repairs } = options;
+  const policy = policyFor(inventory, options);
+  const isMade = ({ needsYes }: PartitionChange): boolean => repairs === 'all' || (repairs === 'own' && !needsYes);
+  const chunks = findMismatches(inventory, {
+    wanted: (period) => isInRange(policy.layout, range, period),
+    urgentFrom: startOf(today, policy.layout.unit ?? 'day'),
+    countData: repairs === 'none',
+  });
+  for await (const mismatches of chunks) {
+    const { changes, observations } = planPartitions(mismatches, policy);
+    for (const observation of observations) record(tallies, observation);
+    for (const change of changes) if (!isMade(change)) recordUnapplied(tallies, change);
+    yield changes.filter(isMade);
+  }
+}
+
+/** Records the partitions that read inside another's folder, and those that have no folder in S3. */
+export async function checkLocations(inventory: TableInventory, tallies: Tallies): Promise<void> {
+  for (const partition of inventory.partitions('irregular'))
+    if (!isInS3(partition.path)) record(tallies, { kind: 'partitions-outside-s3', example: partitionLabel(partition) });
+  for await (const [partition, contents] of withContents(inventory, inventory.nestedPartitions(), 'any-data')) {
+    const example = `${partitionLabel(partition)} (inside that of [${partition.outer.values.join(', ')}])`;
+    if (contents instanceof Error || contents?.files) record(tallies, { kind: 'nested-partitions', example });
+  }
+}
+
+/** AWS delivers digests, test files and other services' logs beside a log table's own folders. */
+function isOtherAwsLog({ levels }: Layout, path: string): boolean {
+  const depth = splitFolder(path).length - Number(path.endsWith('/'));
+  const [token, ...more] = levels[depth]?.tokens ?? [];
+  return typeof token === 'string' && more.length === 0 && isAwsLogFolder(token) && !token.startsWith('o-');
+}
+
+/**
+ * The paths outside the layout that hold data which queries do not read. `isProjected` says whether a projection
+ * reads a file; without it, the catalog's partitions decide.
+ */
+export async function* findUnreadStrays(
+  inventory: TableInventory,
+  isProjected?: (key: string) => boolean,
+): AsyncGenerator<string> {
+  const isRead = isProjected ?? ((key: string) => inventory.mayNest && inventory.outerReader(key) !== undefined);
+  for (const batch of batched(inventory.strays(), PATHS_PER_CHUNK)) {
+    const unknown: string[] = [];
+    for (const { path, contents, registered } of batch) {
+      if ((registered && !isProjected) || isRead(path) || isOtherAwsLog(inventory.layout, path)) continue;
+      const partlyRead = path.endsWith('/') && (isProjected !== undefined || inventory.holdsInner(path));
+      if (contents.files > 0 && !partlyRead) yield path;
+      else if (contents.files > 0 || !contents.complete) unknown.push(path);
+    }
+    const options = { need: 'any-data', counts: (key: string) => !isRead(key) } as const;
+    for (const [path, summary] of await summariseFolders(inventory.listing, unknown, options)) {
+      if (summary instanceof Error) throw summary;
+      if (summary.files > 0) yield path;
+    }
+  }
+}
+
+export async function checkStrays(
+  inventory: TableInventory,
+  tallies: Tallies,
+  isProjected?: (key: string) => boolean,
+): Promise<void> {
+  const detail = printTemplate(newestSpelling(inventory).layout);
+  for await (const example of findUnreadStrays(inventory, isProjected))
+    record(tallies, { kind: 'unexplained-folders', example, detail });
+}
