@@ -1,0 +1,126 @@
+import {
+  judgeChanges,
+  judgeEmptyPartitions,
+  judgeFreshness,
+  judgeSync,
+  listEmptyAhead,
+  takeSnapshot,
+} from './judge.ts';
+import { DAY, HOUR } from './layouts.ts';
+import { drawScenario } from './scenario.ts';
+import { isDenied, World } from './world.ts';
+import { planWriters } from './writers.ts';
+
+const SYNC_TIME = 5 * 60_000;
+// On a half minute, so that no file is exactly as old as the limit.
+const FRESHNESS_TIME = 20 * HOUR + 30_000;
+
+/**
+ * Plays one seed's weeks against `product`, which is the library. `afterSync(world)` may look at each result.
+ * A new kind of run, such as an S3 event for each `World.put`, is one more kind of step that calls `Simulation.write`.
+ */
+export async function simulate(sandbox, product, seed, afterSync) {
+  sandbox.reset();
+  const world = new World(sandbox, drawScenario(seed));
+  const simulation = new Simulation(world, product, afterSync);
+  const steps = [...planWriters(world), ...simulation.planRuns()].filter(({ at }) => at < world.scenario.end);
+  for (const { at, act } of steps.sort((a, b) => a.at - b.at)) {
+    world.time = at;
+    await act();
+  }
+  return { totals: simulation.totals, violations: simulation.violations };
+}
+
+class Simulation {
+  totals = { runs: 0, ok: 0, failures: 0, repairs: 0, freshnessRuns: 0, fresh: 0, mostEmpty: 0 };
+  violations = [];
+
+  constructor(world, product, afterSync) {
+    const { timezone, keepsPartitions, layout } = world.scenario;
+    const projection = layout.projection === 'uncrawl' ? `, projection: { keepPartitions: ${keepsPartitions} }` : '';
+    this.world = world;
+    this.product = product;
+    this.afterSync = afterSync;
+    this.config = product.parseConfig(`tables: [{ match: db.t, timezone: ${timezone}${projection} }]`);
+  }
+
+  planRuns() {
+    const { start, end, step, random, missShare, outageAt } = this.world.scenario;
+    const days = Array.from({ length: (end - start) / step }, (_, run) => start + run * step);
+    const isMissed = (day) => random.chance(missShare) || (day > outageAt && day < outageAt + 9 * DAY);
+    const planSync = (at) => {
+      const twice = random.chance(0.2);
+      return { at, act: () => this.sync(twice) };
+    };
+    return [
+      { at: start, act: () => this.setUp() },
+      ...days.filter((day) => !isMissed(day)).map((day) => planSync(day + SYNC_TIME)),
+      ...days.filter(() => random.chance(0.1)).map((day) => planSync(day + 13 * HOUR + 30_000)),
+      ...days
+        .filter(() => random.chance(0.4))
+        .map((day) => ({ at: day + FRESHNESS_TIME, act: () => this.freshness() })),
+    ];
+  }
+
+  async setUp() {
+    const { world } = this;
+    const { layout, keepsPartitions, historyRegistered } = world.scenario;
+    world.hasCatalog = { hand: historyRegistered > 0, uncrawl: keepsPartitions }[layout.projection] ?? true;
+    if (layout.projection === 'hand') world.projectByHand();
+    if (layout.projection === 'uncrawl') {
+      const { status, reason } = await this.run('project', { yes: true });
+      if (status !== 'changed') this.record([['not projected', reason]]);
+    }
+    world.restrictRole();
+  }
+
+  async run(command, options) {
+    const { sandbox, now } = this.world;
+    sandbox.clearCalls();
+    const environment = { now, config: this.config, aws: { endpoint: sandbox.endpoint } };
+    return (await this.product[command]({ tables: 'db.t', ...options }, environment)).tables[0];
+  }
+
+  /** Runs something that may write to the catalog, and judges what it wrote. */
+  async write(run) {
+    const before = takeSnapshot(this.world);
+    const report = await run();
+    const { violations, repairs } = judgeChanges(this.world, before);
+    this.totals.repairs += repairs;
+    this.record(violations);
+    return report;
+  }
+
+  async sync(twice) {
+    const { world, totals } = this;
+    const report = await this.write(() => this.run('sync'));
+    const empty = listEmptyAhead(world);
+    totals.runs++;
+    totals[report.status === 'failed' ? 'failures' : 'ok']++;
+    totals.mostEmpty = Math.max(totals.mostEmpty, empty.length);
+    this.record([...judgeSync(world, report), ...judgeEmptyPartitions(world, empty)]);
+    if (twice) await this.syncAgain(report);
+    await this.afterSync?.(world);
+  }
+
+  async syncAgain(first) {
+    const { sandbox, scenario } = this.world;
+    const second = await this.write(() => this.run('sync'));
+    const write = sandbox.calls.find((call) => /Create|Update|Delete/.test(call.action) && !isDenied(scenario, call));
+    if (write) this.record([['second run wrote', write.action]]);
+    if ((first.status === 'failed') !== (second.status === 'failed'))
+      this.record([['second run disagreed', first.reason ?? second.reason]]);
+  }
+
+  async freshness() {
+    const report = await this.run('freshness');
+    this.totals.freshnessRuns++;
+    if (report.status === 'fresh') this.totals.fresh++;
+    this.record(judgeFreshness(this.world, report));
+  }
+
+  record(violations) {
+    const time = new Date(this.world.time).toJSON().slice(0, 16);
+    this.violations.push(...violations.map(([kind, detail]) => ({ kind, time, detail })));
+  }
+}

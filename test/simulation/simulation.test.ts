@@ -1,0 +1,48 @@
+// SIMULATION_SEEDS=200 plays that many seeds and prints the totals; SIMULATION_SEEDS=17,40-45 plays just those.
+// SIMULATION_PRODUCT=/path/to/dist/index.mjs judges another build, such as an earlier release.
+import { afterAll, expect, it } from 'vitest';
+import { startSandbox } from '../../sandbox/index.ts';
+import { LAYOUTS } from './layouts.ts';
+import { simulate } from './simulate.ts';
+
+const { SIMULATION_SEEDS, SIMULATION_PRODUCT = '../../src/index.ts' } = process.env;
+const product = await import(SIMULATION_PRODUCT);
+const sandbox = await startSandbox({ recordInputs: false });
+const results = [];
+
+function listSeeds(text) {
+  const ranges = /^\d+$/.test(text) ? [`0-${text - 1}`] : text.split(',');
+  return ranges.flatMap((range) => {
+    const [first, last = first] = range.split('-').map(Number);
+    return Array.from({ length: last - first + 1 }, (_, at) => first + at);
+  });
+}
+
+function addUp() {
+  const sums = { seeds: results.length, 'false ok': 0, 'false fresh': 0 };
+  for (const { totals, violations } of results) {
+    for (const [name, count] of Object.entries(totals))
+      sums[name] = name === 'mostEmpty' ? Math.max(sums[name] ?? 0, count) : (sums[name] ?? 0) + count;
+    for (const { kind } of violations) sums[kind] = (sums[kind] ?? 0) + 1;
+  }
+  return sums;
+}
+
+afterAll(async () => {
+  await sandbox.close();
+  if (SIMULATION_SEEDS) process.stdout.write(`${JSON.stringify(addUp(), null, 2)}\n`);
+});
+
+const seeds = listSeeds(SIMULATION_SEEDS ?? String(LAYOUTS.length));
+
+it.each(seeds.map((seed) => [seed, LAYOUTS[seed % LAYOUTS.length].name]))(
+  'tells the truth and repairs what it can for weeks: seed %i, %s',
+  async (seed) => {
+    const result = await simulate(sandbox, product, seed);
+    results.push(result);
+    const { totals, violations } = result;
+    const firstOfEachKind = violations.filter((one) => violations.find(({ kind }) => kind === one.kind) === one);
+    expect(firstOfEachKind.map(({ time, kind, detail }) => `${time} ${kind}: ${detail}`)).toEqual([]);
+    expect(totals.runs).toBeGreaterThan(5);
+  },
+);
