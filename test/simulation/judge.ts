@@ -119,11 +119,7 @@ export function judgeSync(world, report) {
 }
 
 export const listEmptyAhead = (world) =>
-  world
-    .partitions()
-    .filter(
-      ({ id, location }) => world.makers.get(id) === 'ahead' && listObjects(world.sandbox, location).length === 0,
-    );
+  world.partitions().filter(({ id, location }) => world.makers.get(id) === 'ahead' && !world.usedFolders.has(location));
 
 export function judgeEmptyPartitions(world, empty) {
   const { layout, scenario, time } = world;

@@ -67,5 +67,8 @@ export function drawScenario(seed) {
     mayRepair: chance(0.8),
     keepsPartitions: chance(0.6),
     rangeRunsOut: chance(0.5),
+    joinerDiffers: chance(0.5),
+    burstAt: sometime(0.15),
+    expiryAt: sometime(0.2),
   };
 }

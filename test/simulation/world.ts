@@ -12,6 +12,8 @@ export class World {
   files = new Map();
   /** Who made each partition, by its values: `others`, or sync `ahead` of its folder, `on markers` or `on data`. */
   makers = new Map();
+  /** The folders in which an object has ever been. */
+  usedFolders = new Set();
   root = 's3://lake/t/';
   /** False for a projected table whose catalog partitions nobody keeps. */
   hasCatalog = true;
@@ -34,6 +36,7 @@ export class World {
 
   /** Every object goes through here. Each file holds one row, which is its own URL. */
   put(url) {
+    this.usedFolders.add(url.replace(/[^/]+$/, ''));
     this.sandbox.s3.put(url, `${url}\n`, { modified: this.now });
   }
 
@@ -59,12 +62,15 @@ export class World {
     this.recordPartition(values, 'others');
   }
 
-  /** As SET LOCATION does, which keeps the partition's parameters. */
+  /** As SET LOCATION does, which keeps the partition's parameters. Gives the way to put it back as it was. */
   repoint(values, location) {
-    const stored = this.#stored(values);
-    if (!stored) return;
-    stored.location = location;
-    this.makers.set(values.join(), 'others');
+    const before = { location: this.#stored(values).location, maker: this.makers.get(values.join()) };
+    const set = (state) => {
+      this.#stored(values).location = state.location;
+      this.makers.set(values.join(), state.maker);
+    };
+    set({ location, maker: 'others' });
+    return () => this.#stored(values) && set(before);
   }
 
   recordPartition(values, maker) {
@@ -93,7 +99,7 @@ export class World {
       month: { type: 'integer', range: '1,12', ...digits },
       day: { type: 'integer', range: '1,31', ...digits },
       dt: { type: 'date', format: 'yyyy-MM-dd', range: `${spellDay(-90)},${lastDay}` },
-      tenant: { type: 'enum', values: 'acme,bolt' },
+      tenant: { type: 'enum', values: 'acme,acme-eu' },
     };
     const properties = this.layout.names.flatMap((name) =>
       Object.entries(keys[name]).map(([property, value]) => [`projection.${name}.${property}`, value]),

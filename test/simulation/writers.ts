@@ -3,14 +3,39 @@ import { DAY, endOfPeriod, HOUR, isSameSlot } from './layouts.ts';
 import { catalogReaders } from './oracle.ts';
 
 const MINUTE = 60_000;
+const MORE_THAN_A_PAGE = 1050;
 
 export function planWriters(world) {
-  const { movesAt, harmAt } = world.scenario;
+  const { movesAt, harmAt, burstAt, expiryAt } = world.scenario;
   return [
     ...listSlots(world.scenario).flatMap((slot) => planDelivery(world, slot)),
     ...(movesAt ? [{ at: movesAt, act: () => world.move('s3://lake/moved/t/') }] : []),
     ...(harmAt ? planHarm(world) : []),
+    ...(burstAt ? [{ at: burstAt, act: () => writeBurst(world) }] : []),
+    ...(expiryAt ? [{ at: expiryAt, act: () => expireOldFiles(world) }] : []),
   ];
+}
+
+/** Fills a folder beyond one page of a listing, with data or with a job's leftovers, which sort before its data. */
+function writeBurst(world) {
+  const { random } = world.scenario;
+  const file = random.pick([...world.files.values()].filter(({ slot, corrected }) => slot && !corrected));
+  if (!file) return;
+  const folder = file.url.replace(/[^/]+$/, '');
+  const leftovers = random.chance(0.5);
+  for (let index = 0; index < MORE_THAN_A_PAGE; index++) {
+    if (leftovers) world.put(`${folder}_temporary/${index}.csv`);
+    else world.write(`${folder}burst-${index}.csv`, { slot: file.slot, padded: file.padded });
+  }
+}
+
+/** As a lifecycle rule does, which leaves the partitions behind. */
+function expireOldFiles(world) {
+  const old = [...world.files.values()].filter(({ written }) => written < world.time - 15 * world.scenario.step);
+  for (const { url } of old) {
+    world.remove(url);
+    world.remove(url.replace(/[^/]+$/, '_SUCCESS'));
+  }
 }
 
 function listPeriods({ layout, hours, end, random }, from) {
@@ -33,7 +58,7 @@ function listSlots(scenario) {
   const joiner = tenantJoinsAt ? listPeriods(scenario, start - 50 * DAY) : [];
   return [
     ...periods.map((period) => ({ period, series: 'acme' })),
-    ...periods.filter((period) => period < tenantLeavesAt).map((period) => ({ period, series: 'bolt' })),
+    ...periods.filter((period) => period < tenantLeavesAt).map((period) => ({ period, series: 'acme-eu' })),
     // Its history is loaded days after its live data begins.
     ...joiner
       .filter((period) => period > tenantJoinsAt || random.chance(0.2))
@@ -53,7 +78,8 @@ function planDelivery(world, slot) {
   const { random, gapShare, markerShare, repadsAt = Infinity, stopsAt = Infinity } = scenario;
   const at = drawLandingTime(scenario, slot);
   if (at > stopsAt || random.chance(gapShare)) return [];
-  const padded = at < repadsAt ? scenario.padded : !scenario.padded;
+  const differs = at >= repadsAt || (slot.series === 'cove' && scenario.joinerDiffers);
+  const padded = scenario.padded !== differs;
   const mark = { at, act: () => world.put(`${world.folder(slot, padded)}_SUCCESS`) };
   const write = (time, name) => ({
     at: time,
@@ -90,17 +116,14 @@ const HARMS = {
     const replaced = [...world.files.values()].filter((file) => file.slot && isSameSlot(file.slot, slot));
     for (const file of replaced) file.superseded = true;
     world.write('s3://lake/corrected/part-0.csv', { slot, padded, corrected: true });
-    world.repoint(partition.values, 's3://lake/corrected/');
+    const pointBack = world.repoint(partition.values, 's3://lake/corrected/');
     return () => {
       for (const file of replaced) file.superseded = false;
       world.remove('s3://lake/corrected/part-0.csv');
-      world.repoint(partition.values, partition.location);
+      pointBack();
     };
   },
-  'pointed at nothing'(world, _, partition) {
-    world.repoint(partition.values, 's3://lake/nothing/');
-    return () => world.repoint(partition.values, partition.location);
-  },
+  'pointed at nothing': (world, _, partition) => world.repoint(partition.values, 's3://lake/nothing/'),
 };
 
 function planHarm(world) {
