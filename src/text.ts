@@ -58,3 +58,7 @@ export function listExamples({ count, examples }: Tally): string {
   const more = count - examples.length;
   return examples.join(', ') + (more > 0 ? ` and ${thousands(more)} more` : '');
 }
+
+/** A sentence for a report, unless the tally is empty. `rest` must suit any count. */
+export const describeTally = (tally: Tally, noun: string, rest: string): string[] =>
+  tally.count > 0 ? [`${plural(tally.count, noun)} ${rest}: ${listExamples(tally)}.`] : [];

@@ -16,6 +16,7 @@ const LAYERS = [
   'partitions',
   'inventory',
   'run',
+  'schema',
   'tables',
   'config',
   'layout',

@@ -1,12 +1,12 @@
 import { flag } from '../config/fields.ts';
 import { section } from '../config/validate.ts';
-import { reasonNotToExamine } from '../doctor/diagnose.ts';
+import { doctorSkipReason } from '../doctor/diagnose.ts';
 import { type DoctorReport, doctorTable } from '../doctor/fix.ts';
 import { UsageError } from '../errors.ts';
 import { commonOptions, defineCommand, TABLES_ARGUMENT, tablesOption, yesOption } from '../run/command.ts';
+import { forEachTable } from '../run/each-table.ts';
 import { skipped, type TableReport } from '../run/report.ts';
-import { type RestartCursor, restartable, restartCursor } from '../run/restart.ts';
-import { runTables } from '../run/tables.ts';
+import { type StepsCursor, stepsCursor } from '../run/steps.ts';
 
 // Each holds a page of partitions with their columns.
 const TABLE_CONCURRENCY = 16;
@@ -18,22 +18,22 @@ export const doctor = defineCommand({
   argument: TABLES_ARGUMENT,
   options: section({
     tables: tablesOption,
-    fix: flag.optional().meta({ description: 'plan the safe mends' }),
+    fix: flag.optional().meta({ description: 'plan the safe fixes' }),
     yes: yesOption,
     ...commonOptions,
   }),
   async run(context, { tables: patterns, resume, timezone, fix, yes }) {
     if (yes && !fix) throw new UsageError('yes: applies the plan that fix makes; give both, or neither');
-    const results = await runTables<Partial<DoctorReport> & TableReport, RestartCursor>(context, {
+    const results = await forEachTable<Partial<DoctorReport> & TableReport, StepsCursor>(context, {
       tables: patterns,
       resume,
       overrides: { timezone },
       concurrency: TABLE_CONCURRENCY,
-      cursor: restartCursor,
-      async work(table, cursor) {
-        const reason = reasonNotToExamine(table);
-        if (reason) return { report: skipped(table.id, reason) };
-        return restartable(context, table.id, cursor, (own) => doctorTable(own, table, { fix, yes }));
+      cursor: stepsCursor,
+      async work(table, item) {
+        const reason = doctorSkipReason(table);
+        if (reason) return skipped(table.id, reason);
+        return doctorTable(item, table, { fix, yes });
       },
     });
     const tables = results.tables.map((table): DoctorReport => ({ ...table, findings: table.findings ?? [] }));

@@ -6,10 +6,9 @@ import { projectTable } from '../projection/migrate.ts';
 import type { ProjectionReport } from '../projection/plan.ts';
 import { undoProjection } from '../projection/undo.ts';
 import { commonOptions, defineCommand, TABLES_ARGUMENT, tablesOption, yesOption } from '../run/command.ts';
-import type { Context } from '../run/context.ts';
+import { forEachTable } from '../run/each-table.ts';
 import { failed, skipped } from '../run/report.ts';
-import { type RestartCursor, restartable, restartCursor } from '../run/restart.ts';
-import { runTables } from '../run/tables.ts';
+import { type StepsCursor, stepsCursor, type TableContext } from '../run/steps.ts';
 import { skipReason } from '../tables/kind.ts';
 import type { Table } from '../tables/table.ts';
 
@@ -35,23 +34,22 @@ export const project = defineCommand({
   async run(context, { tables, resume, timezone, yes = false, undo = false, emit }) {
     if (emit && (yes || undo))
       throw new UsageError(`emit: only prints code, so it does not go with ${undo ? 'undo' : 'yes'}; leave one out`);
-    const work = async (context: Context, table: Table) => {
-      if (undo) return undoProjection(context, table, yes);
-      const report = await projectTable(context, table, emit ? 'emit' : yes ? 'apply' : 'plan');
-      if (emit && report.properties) report.code = codeFor(emit, table.id, report.properties);
-      return { report, finished: true };
+    const work = async (item: TableContext, table: Table): Promise<ProjectionReport> => {
+      if (undo) return undoProjection(item, table, yes);
+      const report = await projectTable(item, table, emit ? 'emit' : yes ? 'apply' : 'plan');
+      return emit && report.properties ? { ...report, code: codeFor(emit, table.id, report.properties) } : report;
     };
-    const results = await runTables<ProjectionReport, RestartCursor>(context, {
+    const results = await forEachTable<ProjectionReport, StepsCursor>(context, {
       tables,
       resume,
       overrides: { timezone },
-      cursor: restartCursor,
-      async work(table, cursor) {
+      cursor: stepsCursor,
+      async work(table, item) {
         const reason = skipReason(table);
         // A pattern may well match views; a table that was asked for by name is refused.
         const named = !undo && tables?.includes(table.id.toLowerCase());
-        if (reason) return { report: (named ? failed : skipped)(table.id, reason) };
-        return restartable(context, table.id, cursor, (context) => work(context, table));
+        if (reason) return (named ? failed : skipped)(table.id, reason);
+        return work(item, table);
       },
     });
     return { dryRun: !yes, ...(undo && { undo }), ...(emit && { emit }), ...results };

@@ -1,13 +1,14 @@
+import { readPartitionPage } from '../aws/glue-partition-reads.ts';
 import { flag, text } from '../config/fields.ts';
 import { section } from '../config/validate.ts';
 import { type PruneReport, pruneTable } from '../prune/prune.ts';
 import { readSaved, restoreTable } from '../prune/restore.ts';
 import { fileSaver } from '../prune/saved.ts';
 import { commonOptions, defineCommand, TABLES_ARGUMENT, tablesOption, yesOption } from '../run/command.ts';
+import { forEachTable } from '../run/each-table.ts';
 import { skipped } from '../run/report.ts';
-import { type RestartCursor, restartable, restartCursor } from '../run/restart.ts';
-import { runTables } from '../run/tables.ts';
-import { reasonToLeaveAlone, skipReason } from '../tables/kind.ts';
+import { type StepsCursor, stepsCursor } from '../run/steps.ts';
+import { isProjected, skipReason } from '../tables/kind.ts';
 
 export const prune = defineCommand({
   name: 'prune',
@@ -26,19 +27,19 @@ export const prune = defineCommand({
   async run(context, { tables, resume, timezone, yes, force, restore }) {
     const saved = restore === undefined ? undefined : await readSaved(restore);
     const save = context.savePruned ?? fileSaver(context.now);
-    const results = await runTables<PruneReport, RestartCursor>(context, {
+    const results = await forEachTable<PruneReport, StepsCursor>(context, {
       tables: saved && !tables?.length ? [...saved.keys()] : tables,
       resume,
       overrides: { timezone },
-      cursor: restartCursor,
-      async work(table, cursor) {
-        const reason = saved ? skipReason(table) : await reasonToLeaveAlone(context.aws, table);
-        if (reason) return { report: skipped(table.id, reason) };
-        return restartable(context, table.id, cursor, (own) =>
-          saved
-            ? restoreTable(own, table, saved.get(table.id.toLowerCase()), yes)
-            : pruneTable(own, table, { yes, force, save }),
-        );
+      cursor: stepsCursor,
+      async work(table, item) {
+        const reason = skipReason(table);
+        if (reason) return skipped(table.id, reason);
+        if (saved) return restoreTable(item, table, saved.get(table.id.toLowerCase()), yes);
+        const hasNone =
+          isProjected(table) && (await readPartitionPage(item.aws, table, {}, { pageSize: 1 })).partitions.length === 0;
+        if (hasNone) return skipped(table.id, 'It uses partition projection and has no catalog partitions.');
+        return pruneTable(item, table, { yes, force, save });
       },
     });
     return { ...(!yes && { dryRun: true }), ...(saved && { restoring: true }), ...results };

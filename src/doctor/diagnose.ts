@@ -1,125 +1,142 @@
-import type { Layout } from '../layout/layout.ts';
+import { isScanned } from '../inventory/contents.ts';
+import type { TableInventory } from '../inventory/inventory.ts';
+import { InventoryReader } from '../inventory/read.ts';
 import { UnclearLayout } from '../layout/learn/learn.ts';
-import { partitionPeriod, readFolder } from '../layout/partition-id.ts';
-import { periodOfValues } from '../partitions/age.ts';
-import { type Entry, type Inventory, takeInventory } from '../partitions/inventory.ts';
-import type { Found } from '../partitions/registration.ts';
-import { checkProjection } from '../projection/findings.ts';
-import type { Context } from '../run/context.ts';
+import { partitionPeriod } from '../layout/partition-id.ts';
+import type { Period } from '../layout/period.ts';
+import { layoutFromTemplate, printTemplate } from '../layout/template.ts';
+import { checkLocations, checkStrays, planChanges } from '../partitions/reconcile.ts';
+import { projectionInForce } from '../projection/evaluate.ts';
+import { checkProjection, checkReach, keepsPartitions, projectionNotes, reachTest } from '../projection/findings.ts';
 import type { Finding } from '../run/finding.ts';
+import { listFindings, listNotes, record, type Tallies } from '../run/findings.ts';
+import { Steps, type TableContext } from '../run/steps.ts';
+import { type DescriptorDrift, descriptorInspector } from '../schema/drift.ts';
 import { type Field, storageFormat } from '../tables/format.ts';
 import { isProjected, skipReason, tableKind } from '../tables/kind.ts';
-import { type Location, parseLocation, type Table, tableLocation } from '../tables/table.ts';
-import { checkFileColumns, MAX_FOLDERS_OPENED } from './file-columns.ts';
-import type { Diagnosis } from './finding.ts';
-import { checkFolders } from './folders.ts';
-import { checkLocations } from './locations.ts';
-import { PartitionSchemas } from './partition-schemas.ts';
-import { projectionFindings, projectionNotes, reachOf } from './projection.ts';
+import { dayAt, parseLocation, type Table, tableLocation } from '../tables/table.ts';
+import { type ColumnCheck, checkFileColumns, MAX_FOLDERS_OPENED } from './file-columns.ts';
+import { checkEmpty } from './gaps.ts';
+import { checkPartitionSchemas, objectionByPartitions, type PartitionColumns } from './partition-schemas.ts';
 
-// A projection finds no rows in such folders either, and reads every file in the table's format.
-const AFFECT_PROJECTION = ['unexplained-folders', 'empty-partitions', 'partition-formats'];
+export { stepsCursor as doctorCursor } from '../run/steps.ts';
 
-/** What `--fix` can go by. */
-export interface Fixes {
-  /** Columns to append to the table. */
-  columns: Field[];
-  folders?: { layout: Layout; missing: Found[] };
-  /** The partitions whose columns differ from the table's, or will once it has gained these. */
-  partitions: Entry[];
+export interface Diagnosis {
+  tallies: Tallies;
+  /** What was not checked. */
+  unchecked: string[];
+  /** The files' columns that it is safe to append to the table. */
+  appendable: Field[];
 }
 
-export interface Examination extends Diagnosis {
-  fixes: Fixes;
+interface NewFolder {
+  rank: number;
+  url: string;
 }
 
-const NO_FIXES: Fixes = { columns: [], partitions: [] };
+interface Survey {
+  tallies: Tallies;
+  columns: PartitionColumns;
+  newest: NewFolder[];
+  layout?: string;
+}
+
+export type DoctorReader = InventoryReader<DescriptorDrift>;
+
+export const doctorReader = (item: TableContext, table: Table, steps: Steps): DoctorReader =>
+  new InventoryReader(item, table, { inspect: descriptorInspector(table), findEmpty: true }, steps);
 
 /** Why there is nothing for doctor to look at, if so. Without partitions, Parquet columns are still worth a look. */
-export const reasonNotToExamine = (table: Table): string | undefined =>
+export const doctorSkipReason = (table: Table): string | undefined =>
   tableKind(table) === 'unpartitioned' && storageFormat(table).kind === 'parquet' ? undefined : skipReason(table);
 
-/** The locations that hold the table's Parquet files: by period, or else by when they were registered. */
-function newestFolders(table: Table, inventory: Inventory, schemas: PartitionSchemas): Location[] {
-  if (storageFormat(table).kind !== 'parquet') return [];
-  const { layout, listing, entries, folders } = inventory;
-  const newest: { rank: number; location: string }[] = [];
-  const trim = () =>
-    newest.sort((a, b) => b.rank - a.rank || (a.location < b.location ? 1 : -1)).splice(MAX_FOLDERS_OPENED);
-  const offer = (rank: number | undefined, location: string): void => {
-    if (newest.push({ rank: rank ?? 0, location }) > 16 * MAX_FOLDERS_OPENED) trim();
-  };
-  const unregistered = new Set(folders);
-  for (const entry of isProjected(table) ? [] : entries) {
-    const { values, created, location, folder = '', holds } = entry;
-    unregistered.delete(folder);
-    if (holds === 'objects' && !schemas.notParquet.has(entry))
-      offer(layout.unit ? periodOfValues(layout, values) : created, location);
+/** A projected table that has no catalog partitions is not expected to have one for each folder. */
+export const expectsPartitions = (inventory: TableInventory): boolean =>
+  keepsPartitions(inventory) && (inventory.hasPartitions || !isProjected(inventory.table));
+
+/** The folders that hold the table's Parquet files: by period, or else by when they were registered. */
+function* rankFolders(inventory: TableInventory<DescriptorDrift>, floor: () => number): Generator<NewFolder> {
+  const { table, layout, listing } = inventory;
+  const isParquet = ({ detail }: { detail?: DescriptorDrift }): boolean =>
+    isProjected(table) || (detail?.format.kind ?? 'parquet') === 'parquet';
+  for (const { path, period } of inventory.folders((period = Infinity) => period >= floor())) {
+    const [reader] = inventory.readers(path);
+    const rank = layout.unit ? (period ?? 0) : (reader?.created ?? Number.MAX_SAFE_INTEGER);
+    if (!reader || isParquet(reader)) yield { rank, url: listing.location.url + path };
   }
-  for (const folder of unregistered) {
-    const place = readFolder(layout, folder);
-    offer(
-      layout.unit ? place && partitionPeriod(layout, place) : Number.MAX_SAFE_INTEGER,
-      listing.location.url + folder,
-    );
+  for (const partition of isProjected(table) ? [] : inventory.partitions('irregular')) {
+    const { id, path, created, location } = partition;
+    const rank = (layout.unit ? id && partitionPeriod(layout, id) : created) ?? 0;
+    if (isParquet(partition) && !isScanned(inventory, path)) yield { rank, url: location };
   }
-  trim();
-  return newest.flatMap(({ location }) => parseLocation(location) ?? []);
 }
 
-/** Athena ignores a projected table's catalog partitions. Only Spark, Redshift Spectrum and Glue jobs use them. */
-const forOtherReaders = (finding: Finding): Finding => ({
-  ...finding,
-  problem: `${finding.problem.slice(0, -1)}; Athena uses the projection, so only other readers are affected.`,
-  hidesData: false,
-});
-
-async function examinePartitioned(context: Context, table: Table): Promise<Examination> {
-  const schemas = new PartitionSchemas(table);
-  const inventory = await takeInventory(context, table, (partition, entry) => schemas.add(partition, entry));
-  const { layout, entries } = inventory;
-  const projected = isProjected(table);
-  const usesCatalog = !projected || (entries.length > 0 && table.settings.projection?.keepPartitions !== false);
-  const reaches = reachOf(table, context.now);
-  const strays = new Set([...inventory.strays].filter((path) => !reaches?.(path)));
-  const [columns, folders, projection] = await Promise.all([
-    checkFileColumns(context.aws, table, newestFolders(table, inventory, schemas), (field) =>
-      schemas.objectionTo(field),
-    ),
-    checkFolders(context, table, { ...inventory, strays, ...(!usesCatalog && { folders: new Set() }) }),
-    projectionFindings(context, table, inventory),
-  ]);
-  const locations = checkLocations(table, inventory);
-  const inCatalog = [...folders.findings, ...locations.findings, ...schemas.findings()];
-  const weighed = (finding: Finding): Finding =>
-    projected && !AFFECT_PROJECTION.includes(finding.kind) ? forOtherReaders(finding) : finding;
-  return {
-    findings: [...projection, ...inCatalog.map(weighed), ...columns.findings],
-    notes: [...projectionNotes(table), ...folders.notes, ...locations.notes, ...columns.notes],
-    fixes: {
-      columns: columns.appendable,
-      folders: { layout, missing: folders.missing },
-      partitions: columns.appendable.length > 0 ? entries : schemas.drifted,
-    },
+function keepNewest(inventory: TableInventory<DescriptorDrift>, newest: NewFolder[]): void {
+  let floor = -Infinity;
+  const trim = (): void => {
+    newest.sort((a, b) => b.rank - a.rank || (a.url < b.url ? 1 : -1)).splice(MAX_FOLDERS_OPENED);
+    floor = newest[MAX_FOLDERS_OPENED - 1]?.rank ?? floor;
   };
+  for (const folder of rankFolders(inventory, () => floor)) if (newest.push(folder) > 16 * MAX_FOLDERS_OPENED) trim();
+  trim();
+}
+
+async function examine(item: TableContext, inventory: TableInventory<DescriptorDrift>, today: Period, survey: Survey) {
+  const { table } = inventory;
+  const { tallies } = survey;
+  const projection = projectionInForce(table, item.now);
+  survey.layout = printTemplate(inventory.layout);
+  if (expectsPartitions(inventory))
+    for await (const _ of planChanges(inventory, (seen) => record(tallies, seen), { today, repairs: 'none' }));
+  checkPartitionSchemas(inventory, tallies, survey.columns);
+  if (storageFormat(table).kind === 'parquet') keepNewest(inventory, survey.newest);
+  await Promise.all([
+    checkLocations(inventory, tallies),
+    checkStrays(inventory, tallies, projection && reachTest(table, projection)),
+    checkEmpty(item.aws, inventory, today, tallies),
+    projection && checkReach(inventory, projection, tallies),
+  ]);
+}
+
+async function checkFiles(
+  item: TableContext,
+  table: Table,
+  steps: Steps,
+  { newest, columns }: Survey,
+): Promise<ColumnCheck> {
+  const folders = newest.flatMap(({ url }) => parseLocation(url) ?? []);
+  return steps.run<ColumnCheck>({ tallies: {}, unchecked: [], appendable: [] }, (check) =>
+    checkFileColumns(item.aws, table, folders, (field) => objectionByPartitions(columns, field), check),
+  );
 }
 
 /** Compares a table's catalog entries, files and projection. It writes nothing, and throws if it could not look. */
-export async function diagnose(context: Context, table: Table): Promise<Examination> {
-  const reason = reasonNotToExamine(table);
-  if (reason) return { findings: [], notes: [reason], fixes: NO_FIXES };
-  if (table.keys.length === 0) {
-    const { appendable, ...diagnosis } = await checkFileColumns(context.aws, table, [tableLocation(table)]);
-    return { ...diagnosis, fixes: { ...NO_FIXES, columns: appendable } };
-  }
+export async function examineTable(item: TableContext, table: Table, reader: DoctorReader): Promise<Diagnosis> {
+  const { now } = item;
+  const start: Survey = { tallies: {}, columns: { extra: [], someByPosition: false }, newest: [] };
+  if (table.keys.length === 0)
+    return checkFiles(item, table, reader.steps, { ...start, newest: [{ rank: 0, url: tableLocation(table).url }] });
   try {
-    const examination = await examinePartitioned(context, table);
-    examination.findings.sort((a, b) => Number(b.hidesData) - Number(a.hidesData));
-    return examination;
+    const survey = await reader.pass(start, (inventory, state) => examine(item, inventory, dayAt(table, now), state));
+    const files = await checkFiles(item, table, reader.steps, survey);
+    const projection = checkProjection(table, now, layoutFromTemplate(table.keys, survey.layout ?? ''));
+    return {
+      tallies: { ...projection, ...survey.tallies, ...files.tallies },
+      unchecked: [...projectionNotes(table), ...files.unchecked],
+      appendable: files.appendable,
+    };
   } catch (error) {
     if (!(error instanceof UnclearLayout)) throw error;
-    const problem = 'Its folders could not be compared with its partitions.';
-    const unclear = { kind: 'unclear-layout', problem, count: 1, examples: [], mend: error.message, hidesData: true };
-    return { findings: [...checkProjection(table, context).findings(), unclear], notes: [], fixes: NO_FIXES };
+    const tallies = checkProjection(table, now);
+    record(tallies, { kind: 'unclear-layout', detail: error.message });
+    return { tallies, unchecked: [], appendable: [] };
   }
+}
+
+/** What doctor finds in a table. */
+export async function diagnose(item: TableContext, table: Table): Promise<{ findings: Finding[]; notes: string[] }> {
+  const reason = doctorSkipReason(table);
+  if (reason) return { findings: [], notes: [reason] };
+  const { tallies, unchecked } = await examineTable(item, table, doctorReader(item, table, new Steps(item, table)));
+  return { findings: listFindings(table, tallies), notes: [...listNotes(tallies), ...unchecked] };
 }

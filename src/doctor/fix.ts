@@ -1,24 +1,22 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { TableInput } from '@aws-sdk/client-glue';
 import { AwsError } from '../aws/failure.ts';
 import { editTable } from '../aws/glue-table-update.ts';
 import { getTable } from '../aws/glue-tables.ts';
-import { errorMessage } from '../errors.ts';
-import { formatValues } from '../layout/partition-id.ts';
-import { PartitionWriter } from '../partitions/writer.ts';
+import { Applied, applyPartitionChanges } from '../partitions/apply.ts';
+import { planChanges } from '../partitions/reconcile.ts';
 import type { Context } from '../run/context.ts';
 import type { Finding } from '../run/finding.ts';
-import { describeTally } from '../run/note.ts';
+import { listFindings, reportTable, type Tallies } from '../run/findings.ts';
 import type { TableReport } from '../run/report.ts';
-import { checkDeadline, Interrupted } from '../run/restart.ts';
+import { Steps, type TableContext } from '../run/steps.ts';
 import { type Field, normalColumns } from '../tables/format.ts';
-import { redefined, type Table, tableLocation } from '../tables/table.ts';
-import { diagnose, type Fixes } from './diagnose.ts';
+import { dayAt, redefined, type Table, tableLocation } from '../tables/table.ts';
+import { type Diagnosis, type DoctorReader, doctorReader, examineTable, expectsPartitions } from './diagnose.ts';
 import { objectionToAppending } from './file-columns.ts';
-import type { Diagnosis } from './finding.ts';
-import { refreshColumns } from './refresh.ts';
+import { planRefresh } from './refresh.ts';
 
-const MENDED_BY_FIX = ['unregistered-folders', 'new-columns'];
-const MENDED_BY_REFRESH = ['mismatched-partitions', 'outdated-partitions'];
+const FIXED_BY_REFRESH = ['mismatched-partitions', 'outdated-partitions'];
 
 export interface Changes {
   /** Partitions registered. */
@@ -27,6 +25,8 @@ export interface Changes {
   appended: number;
   /** Partitions given the table's columns. */
   refreshed: number;
+  /** Partitions pointed at their data, given a format, or dropped as doubles or as never used. Absent if none. */
+  repaired?: number;
 }
 
 /** The counts are what Glue confirmed. */
@@ -35,18 +35,8 @@ export interface DoctorReport extends TableReport, Partial<Changes> {
   findings: Finding[];
   /** What `--fix --yes` would change. */
   plan?: Changes;
-  /** Why a mend did not go through. */
+  /** Why a fix did not go through. */
   failure?: string;
-}
-
-interface Treatment {
-  changes: Changes;
-  table: Table;
-  notes: string[];
-  /** Some partitions cannot be refreshed. */
-  partial: boolean;
-  failure?: string;
-  finished: boolean;
 }
 
 /** The change that appends those of the columns that the table still lacks. */
@@ -75,89 +65,84 @@ async function appendColumns({ aws }: Context, table: Table, columns: Field[]): 
 }
 
 /** Columns go first, so that new partitions are born with them. If they are refused, the rest goes on. */
-async function applyFixes(context: Context, examined: Table, fixes: Fixes, dryRun: boolean): Promise<Treatment> {
-  let [table, appended, failure] = [examined, dryRun, undefined as string | undefined];
-  if (dryRun) table = redefined(table, { ...table.definition, ...appending(table, fixes.columns) });
-  else {
-    checkDeadline(context);
-    try {
-      [table, appended] = await appendColumns(context, table, fixes.columns);
-    } catch (error) {
-      if (!(error instanceof AwsError && error.denied)) throw error;
-      failure = error.message;
-    }
+async function fixColumns(item: TableContext, table: Table, columns: Field[], dryRun: boolean) {
+  if (dryRun) return { table: redefined(table, { ...table.definition, ...appending(table, columns) }), appended: true };
+  try {
+    const [fixed, appended] = await appendColumns(item, table, columns);
+    return { table: fixed, appended };
+  } catch (error) {
+    if (!(error instanceof AwsError && error.denied)) throw error;
+    return { table, appended: false, failure: error.message };
   }
-  const writer = new PartitionWriter(context, table, dryRun);
-  if (fixes.folders) {
-    const { layout, missing } = fixes.folders;
-    for (const { place, folder } of missing) await writer.add(formatValues(layout, place), folder);
-    await writer.finish();
-  }
-  const refresh = await refreshColumns(context, table, fixes.partitions, dryRun);
+}
+
+/** Returns the notes on what it left, and why a change failed. */
+function fixPartitions(item: TableContext, table: Table, reader: DoctorReader, applied: Applied, dryRun: boolean) {
+  return reader.pass<{ tallies: Tallies; failure?: string }>({ tallies: {} }, async (inventory, state) => {
+    const options = { applied, tallies: {}, dryRun };
+    await applyPartitionChanges(item, table, planRefresh(item.aws, inventory, state.tallies), options);
+    const changes = planChanges(inventory, () => {}, { today: dayAt(table, item.now), repairs: 'all' });
+    if (expectsPartitions(inventory)) await applyPartitionChanges(item, table, changes, options);
+    state.failure ??= applied.failure;
+  });
+}
+
+function countChanges(applied: Applied, appended: number): Changes {
+  const repaired = applied.count('repaired') + applied.count('withdrawn');
   return {
-    changes: {
-      created: dryRun ? writer.planned.count : writer.created,
-      appended: appended ? fixes.columns.length : 0,
-      refreshed: dryRun ? refresh.planned : refresh.applied,
-    },
-    table,
-    notes: describeTally(
-      refresh.refused,
-      'partition',
-      "not to be refreshed, as the table's columns may not fit the files",
-    ),
-    partial: refresh.refused.count > 0,
-    failure: failure ?? writer.failure ?? refresh.failure,
-    finished: refresh.finished && (writer.broken || writer.unsent.length === 0),
+    created: applied.count('created'),
+    appended,
+    refreshed: applied.count('refreshed'),
+    ...(repaired > 0 && { repaired }),
   };
 }
 
-function reportOf(table: Table, { findings, notes }: Diagnosis, failure?: string, changed = false): DoctorReport {
-  // An alert shows only the reason, so it has to stand by itself.
-  const sentences = findings.map(
-    ({ problem, examples: [example], mend }) =>
-      `${problem}${example ? ` For example: ${example}.` : ''} Mend: ${mend.replace(/\.?$/, '.')}`,
-  );
-  const reason = [failure ?? [], sentences].flat().join(' ');
-  const status = reason ? 'failed' : changed ? 'changed' : 'unchanged';
-  return { table: table.id, status, ...(reason && { reason }), findings, notes, ...(failure && { failure }) };
+const report = (table: Table, { tallies, unchecked }: Diagnosis, changed = false, failure?: string): DoctorReport => ({
+  ...reportTable(table, tallies, { changed, failure, notes: unchecked }),
+  ...(failure && { failure }),
+});
+
+const mayFix = ({ tallies }: Diagnosis): boolean =>
+  Object.entries(tallies).some(([kind, { fixable }]) => fixable > 0 || FIXED_BY_REFRESH.includes(kind));
+
+function fixesAll(table: Table, tallies: Tallies): boolean {
+  const isFixed = ({ kind, count }: Finding): boolean =>
+    FIXED_BY_REFRESH.includes(kind) ? !tallies['not-refreshed'] : tallies[kind as keyof Tallies]?.fixable === count;
+  return listFindings(table, tallies).every(isFixed);
 }
 
-/** Examines one table and, if asked, plans or applies the safe mends. */
+/** Examines one table and, if asked, plans or applies the safe fixes. */
 export async function doctorTable(
-  context: Context,
-  table: Table,
+  item: TableContext,
+  examined: Table,
   { fix, yes }: { fix?: boolean; yes?: boolean },
-): Promise<{ report: DoctorReport; finished: boolean }> {
-  const { fixes, ...before } = await diagnose(context, table);
-  const mendable = fixes.columns.length + fixes.partitions.length + (fixes.folders?.missing.length ?? 0) > 0;
-  if (!fix || !mendable) return { report: reportOf(table, before), finished: true };
+): Promise<DoctorReport> {
+  const steps = new Steps(item, examined);
+  const firstReader = doctorReader(item, examined, steps);
+  const before = await examineTable(item, examined, firstReader);
+  if (!fix || !mayFix(before)) return report(examined, before);
 
-  const treatment = await applyFixes(context, table, fixes, !yes);
-  const { changes, partial } = treatment;
-  let { failure, finished } = treatment;
-  const changed = Object.values(changes).some((count) => count > 0);
+  const { table, appended, failure: refusal } = await fixColumns(item, examined, before.appendable, !yes);
+  const applied = new Applied();
+  const count = (): Changes => countChanges(applied, appended ? before.appendable.length : 0);
+  const isChanged = (): boolean => Object.values(count()).some((each) => each > 0);
+  if (yes) item.onStop(() => ({ ...count(), ...(isChanged() && { status: 'changed' }) }));
+  const isSameTable = isDeepStrictEqual(table.definition.StorageDescriptor, examined.definition.StorageDescriptor);
+  if (!isSameTable) firstReader.forget();
+  const reader = isSameTable ? firstReader : doctorReader(item, table, steps);
+  const left: { tallies: Tallies; failure?: string } =
+    table.keys.length > 0 ? await fixPartitions(item, table, reader, applied, !yes) : { tallies: {} };
+  const failure = refusal ?? left.failure;
   if (!yes) {
-    const report = { ...reportOf(table, before, failure), plan: changes, notes: [...before.notes, ...treatment.notes] };
-    const mended = [...MENDED_BY_FIX, ...(partial ? [] : MENDED_BY_REFRESH)];
-    if (changed && !failure && before.findings.every(({ kind }) => mended.includes(kind))) report.status = 'changed';
-    return { report, finished };
+    const tallies = { ...before.tallies, ...left.tallies };
+    const plan = { ...report(examined, { ...before, tallies }, false, failure), plan: count() };
+    return isChanged() && !failure && fixesAll(examined, tallies) ? { ...plan, status: 'changed' } : plan;
   }
-
-  // Only a second look shows what remains. Without one, the run that carries on reports it.
-  let after: Diagnosis = finished ? before : { findings: [], notes: [] };
-  // Another run may have made the same mends first, so there is a second look even if this one wrote nothing.
-  if (finished) {
-    try {
-      after = await diagnose(context, treatment.table);
-    } catch (error) {
-      if (error instanceof Interrupted) [after, finished] = [{ findings: [], notes: [] }, false];
-      else failure ??= `The mends could not be checked: ${errorMessage(error)}`;
-    }
-  }
-  const notes = [...after.notes, ...treatment.notes];
+  // Only a second look shows what remains, also where another run made the same fixes first.
+  reader.forget();
+  const after = await examineTable(item, table, reader);
   return {
-    report: { ...reportOf(table, { findings: after.findings, notes }, failure, changed), ...changes },
-    finished,
+    ...report(table, { ...after, tallies: { ...after.tallies, ...left.tallies } }, isChanged(), failure),
+    ...count(),
   };
 }

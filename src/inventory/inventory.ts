@@ -130,10 +130,6 @@ export class TableInventory<Detail = unknown> {
     this.#usualLocation = `${source.listing.location.url}${SEPARATOR}/`;
   }
 
-  get partitionCount(): number {
-    return this.#partitions.size;
-  }
-
   /** What memory grows with. */
   get size(): number {
     return this.#paths.size;
@@ -204,11 +200,13 @@ export class TableInventory<Detail = unknown> {
 
   /** Each of a table's partitions comes once, in however many pieces the table is read. */
   *partitions(which: PartitionFilter = 'all'): Generator<PartitionRecord<Detail>> {
-    for (let row = 1; row <= this.#partitions.size; row++) {
-      const listed = (this.#paths.get(this.#partitions.get(row, 'path'), 'flags') & PATH.folder) > 0;
-      const neighbour = this.extent === 'folders' ? !listed : this.#partitions.get(row, 'flags') & PARTITION.neighbour;
-      if (!neighbour && this.#passes(which, row, listed)) yield this.#record(row);
-    }
+    for (const row of this.#partitionRows(which)) yield this.#record(row);
+  }
+
+  countPartitions(): number {
+    let count = 0;
+    for (const _ of this.#partitionRows('all')) count++;
+    return count;
   }
 
   readers(path: string): PartitionRecord<Detail>[] {
@@ -266,6 +264,14 @@ export class TableInventory<Detail = unknown> {
     for (let row = 1; row <= this.#paths.size; row++) {
       if (!(this.#paths.get(row, 'flags') & PATH.folder)) continue;
       if (!wanted || wanted(this.#period(row), this.#paths.get(row, 'reader') > 0)) yield row;
+    }
+  }
+
+  *#partitionRows(which: PartitionFilter): Generator<number> {
+    for (let row = 1; row <= this.#partitions.size; row++) {
+      const listed = (this.#paths.get(this.#partitions.get(row, 'path'), 'flags') & PATH.folder) > 0;
+      const neighbour = this.extent === 'folders' ? !listed : this.#partitions.get(row, 'flags') & PARTITION.neighbour;
+      if (!neighbour && this.#passes(which, row, listed)) yield row;
     }
   }
 

@@ -41,7 +41,7 @@ export class InventoryReader<Detail = unknown> {
   #whole?: TableInventory<Detail>;
   #position?: PiecePosition;
 
-  constructor(item: TableContext, table: Table, options: ReadOptions<Detail> = {}, steps = new Steps(item)) {
+  constructor(item: TableContext, table: Table, options: ReadOptions<Detail> = {}, steps = new Steps(item, table)) {
     this.#item = item;
     this.#table = table;
     this.#options = options;
@@ -51,6 +51,11 @@ export class InventoryReader<Detail = unknown> {
   /** The inventory, if a pass has read it whole. Later passes use it again. */
   get whole(): TableInventory<Detail> | undefined {
     return this.#whole;
+  }
+
+  /** Makes the next pass read the table again. */
+  forget(): void {
+    this.#whole = undefined;
   }
 
   /** One step, which shows `visit` the whole table or every piece of it. `visit` adds to the JSON-safe state. */

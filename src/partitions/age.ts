@@ -8,11 +8,6 @@ import { type Period, periodOfFields, step, UNITS } from '../layout/period.ts';
 /** A `current` partition belongs to today or later, so its data may be yet to come. An `unclear` one might. */
 export type Age = 'past' | 'current' | 'unclear';
 
-export function periodOfValues(layout: Layout, values: string[]): Period | undefined {
-  const place = readValues(layout, values);
-  return place && partitionPeriod(layout, place);
-}
-
 /** Where the day or month that a value starts with ends, as in `2026-03-05 10:15`. */
 function endOfLeadingDate(value: string): Period | undefined {
   const { fields = [] } = readDateText(value) ?? readDateText(value.slice(0, 10)) ?? {};

@@ -77,7 +77,7 @@ function livesElsewhere(inventory: TableInventory): boolean {
     if (own) return false;
     if (!isInTable(path)) outside++;
   }
-  return outside > 2 && outside * 2 > inventory.partitionCount;
+  return outside > 2 && outside * 2 > inventory.countPartitions();
 }
 
 /** The newest folder, if it is spelt in a way that the layout would not give, such as in other letter case. */

@@ -59,11 +59,6 @@ export interface ApplyOptions {
 const label = (change: PartitionChange): string =>
   change.action === 'create' ? change.folder : partitionLabel(change.partition);
 
-/** Records what stays wrong because a change is not made. `doctor --fix` would make it. */
-export function recordUnapplied(tallies: Tallies, { finding }: PartitionChange): void {
-  if (finding) record(tallies, { ...finding, fixable: true });
-}
-
 function account({ applied, tallies }: ApplyOptions, result: BatchResult): void {
   for (const change of result.done) addExample(applied.tally(change.effect), label(change));
   for (const change of result.refilled) record(tallies, { kind: 'kept-refilled', example: label(change) });
@@ -71,7 +66,7 @@ function account({ applied, tallies }: ApplyOptions, result: BatchResult): void 
   applied.savedTo ??= result.savedTo;
   // A mark is only a precaution, so a role without the right to set it loses nothing that needs attention.
   for (const { change, reason } of result.failed.filter(({ change }) => change.effect !== 'marked')) {
-    recordUnapplied(tallies, change);
+    if (change.finding) record(tallies, { ...change.finding, fixable: true });
     addExample(applied.failed, label(change));
     applied.failure ??= reason;
   }

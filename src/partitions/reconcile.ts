@@ -9,8 +9,7 @@ import { type Spelling, settlePadding } from '../layout/learn/padding.ts';
 import { splitFolder } from '../layout/partition-id.ts';
 import { type Period, type PeriodRange, startOf, step } from '../layout/period.ts';
 import { printTemplate } from '../layout/template.ts';
-import { record, type Tallies } from '../run/findings.ts';
-import { recordUnapplied } from './apply.ts';
+import { type Observation, record, type Tallies } from '../run/findings.ts';
 import type { PartitionChange } from './changes.ts';
 import { findMismatches } from './mismatches.ts';
 import { daysSinceEnd, type Policy, planPartitions, WITHDRAW_AFTER_DAYS } from './plan.ts';
@@ -48,10 +47,10 @@ export const isInRange = ({ unit }: Layout, { from, until }: PeriodRange, period
   !unit ||
   ((from === undefined || step(period, unit, 1) > from) && (until === undefined || period < until));
 
-/** The changes after which each folder of the layout is read exactly once. What they cannot fix goes to `tallies`. */
+/** The changes after which each folder of the layout is read exactly once. What they cannot fix is observed. */
 export async function* planChanges(
   inventory: TableInventory,
-  tallies: Tallies,
+  observe: (observation: Observation) => void,
   options: Reconcile,
 ): AsyncGenerator<PartitionChange[]> {
   const { today, range = {}, repairs } = options;
@@ -64,8 +63,8 @@ export async function* planChanges(
   });
   for await (const mismatches of chunks) {
     const { changes, observations } = planPartitions(mismatches, policy);
-    for (const observation of observations) record(tallies, observation);
-    for (const change of changes) if (!isMade(change)) recordUnapplied(tallies, change);
+    for (const observation of observations) observe(observation);
+    for (const change of changes) if (change.finding && !isMade(change)) observe({ ...change.finding, fixable: true });
     yield changes.filter(isMade);
   }
 }

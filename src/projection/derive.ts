@@ -15,7 +15,7 @@ import {
 } from '../tables/projection-properties.ts';
 import { type Table, tableLocation } from '../tables/table.ts';
 import { thousands } from '../text.ts';
-import { type ObservedValues, whyUnlistable } from './observed-values.ts';
+import { MAX_OBSERVED_VALUES, type ObservedValues, whyUnlistable } from './observed-values.ts';
 import { isTextType, suitsTrino } from './rule.ts';
 import { calendarValues, widen } from './widen.ts';
 
@@ -57,7 +57,7 @@ function typeFor({ key, values }: KeyFacts): KeyOverride['type'] {
   if ((isIntegerType(key.type) || !few) && fillsRange(values)) return 'integer';
   if (few) return 'enum';
   throw new Error(
-    `Its key ${key.name} has ${thousands(values.length)} values, and project lists at most ${MAX_ENUM_VALUES} unasked. Keep catalog partitions, or set projection.keys.${key.name} in the config: to enum, or to injected, after which every query must name a ${key.name}.`,
+    `Its key ${key.name} has ${values.length >= MAX_OBSERVED_VALUES ? 'at least ' : ''}${thousands(values.length)} values, and project lists at most ${MAX_ENUM_VALUES} unasked. Keep catalog partitions, or set projection.keys.${key.name} in the config: to enum, or to injected, after which every query must name a ${key.name}.`,
   );
 }
 

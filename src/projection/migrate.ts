@@ -1,35 +1,10 @@
-import { isDeepStrictEqual } from 'node:util';
-import { editTable } from '../aws/glue-table-update.ts';
-import type { Context } from '../run/context.ts';
-import { skipReason } from '../tables/kind.ts';
+import { describeFinding, listFindings } from '../run/findings.ts';
+import type { TableContext } from '../run/steps.ts';
 import { projectionOwner } from '../tables/projection-owner.ts';
-import type { Parameters } from '../tables/projection-properties.ts';
-import { redefined, type Table } from '../tables/table.ts';
-import { checkProjection, findingText } from './findings.ts';
-import { type Plan, type ProjectionReport, planProjection } from './plan.ts';
-import { surveyTable } from './survey.ts';
-
-/** Edits a table's parameters under a version guard. `edit` is asked again whenever someone else got in between. */
-export async function editParameters(
-  { aws }: Context,
-  table: Table,
-  edit: (current: Table) => Parameters | undefined | Promise<Parameters | undefined>,
-): Promise<{ written: boolean; current: Table }> {
-  let sent: Parameters | undefined;
-  const { written, definition } = await editTable(aws, table, async (definition) => {
-    const current = redefined(table, definition);
-    if (isDeepStrictEqual(current.parameters, sent)) return undefined;
-    const reason = skipReason(current);
-    if (reason) throw new Error(`It changed meanwhile. ${reason}`);
-    sent = await edit(current);
-    return sent && !isDeepStrictEqual(current.parameters, sent) ? { Parameters: sent } : undefined;
-  });
-  return { written, current: redefined(table, definition) };
-}
-
-/** Whether what was found out about one definition holds for the other. */
-export const readsAlike = ({ definition: a }: Table, { definition: b }: Table): boolean =>
-  isDeepStrictEqual([a.PartitionKeys, a.StorageDescriptor], [b.PartitionKeys, b.StorageDescriptor]);
+import type { Table } from '../tables/table.ts';
+import { editParameters, readsAlike } from './edit.ts';
+import { checkProjection } from './findings.ts';
+import { type ProjectionReport, planProjection, projectionReader } from './plan.ts';
 
 /** The report for a projection that someone else writes, or undefined if it is uncrawl's to write. */
 export function leftAlone(table: Table, now: Date): ProjectionReport | undefined {
@@ -43,30 +18,29 @@ export function leftAlone(table: Table, now: Date): ProjectionReport | undefined
     table: table.id,
     status: 'skipped',
     reason,
-    notes: checkProjection(table, { now }).findings().map(findingText),
+    notes: listFindings(table, checkProjection(table, now)).map(describeFinding),
   };
 }
 
 /** Plans one table's projection, and with `apply` writes it. */
 export async function projectTable(
-  context: Context,
+  item: TableContext,
   table: Table,
   mode: 'plan' | 'apply' | 'emit',
 ): Promise<ProjectionReport> {
-  const { now } = context;
+  const { now } = item;
   const refusal = mode !== 'emit' && leftAlone(table, now);
   if (refusal) return refusal;
-  let surveyed = { table, survey: await surveyTable(context, table) };
-  let plan: Plan = await planProjection(table, surveyed.survey, now, mode === 'emit');
+  let surveyed = { table, reader: projectionReader(item, table) };
+  let plan = await planProjection(item, table, surveyed.reader, mode === 'emit');
   if (mode !== 'apply') return plan.report;
 
   let applied = plan.report;
-  const { written } = await editParameters(context, table, async (current) => {
+  const { written } = await editParameters(item, table, async (current) => {
     if (current.definition !== table.definition) {
-      if (!readsAlike(current, surveyed.table))
-        surveyed = { table: current, survey: await surveyTable(context, current) };
+      if (!readsAlike(current, surveyed.table)) surveyed = { table: current, reader: projectionReader(item, current) };
       const report = leftAlone(current, now);
-      plan = report ? { report } : await planProjection(current, surveyed.survey, now, false);
+      plan = report ? { report } : await planProjection(item, current, surveyed.reader, false);
     }
     if (plan.report.status === 'changed') applied = plan.report;
     return plan.parameters;

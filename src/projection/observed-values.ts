@@ -4,6 +4,9 @@ import type { Layout } from '../layout/layout.ts';
 import { formatValues, type PartitionId, partitionPeriod } from '../layout/partition-id.ts';
 import type { Period } from '../layout/period.ts';
 
+/** No projection could use more values of one key, so no more are kept. */
+export const MAX_OBSERVED_VALUES = 200_000;
+
 /** Why an enum cannot list this value, if so. */
 export function whyUnlistable(value: string): string | undefined {
   if (value === NULL_VALUE) return 'a projection has no null value';
@@ -27,12 +30,13 @@ export class ObservedValues {
   }
 
   /** `values` are what queries should see. A key that the folder spells otherwise is left out, and stays unreached. */
-  add(place: PartitionId, values = formatValues(this.layout, place)): void {
-    const period = partitionPeriod(this.layout, place);
+  add(id: PartitionId, values = formatValues(this.layout, id)): void {
+    const period = partitionPeriod(this.layout, id);
     this.earliest = Math.min(this.earliest, period ?? Infinity);
     for (const [index, { date, type }] of this.layout.keys.entries()) {
-      const text = place.texts[index];
-      if (date && period !== undefined) this.values[index]?.add(formatDate(date.folder, place.date));
+      const text = id.texts[index];
+      if ((this.values[index]?.size ?? 0) >= MAX_OBSERVED_VALUES) continue;
+      if (date && period !== undefined) this.values[index]?.add(formatDate(date.folder, id.date));
       else if (text !== undefined && isSameValue(type, text, values[index] ?? '') && !whyUnlistable(text))
         this.values[index]?.add(text);
     }

@@ -1,19 +1,21 @@
-import { readFolder, readValues } from '../layout/partition-id.ts';
-import { printTemplate } from '../layout/template.ts';
-import { partitionLabel } from '../partitions/inventory.ts';
-import { describeTally } from '../run/note.ts';
+import type { TableInventory } from '../inventory/inventory.ts';
+import { InventoryReader } from '../inventory/read.ts';
+import { readFolder } from '../layout/partition-id.ts';
+import { layoutFromTemplate, printTemplate } from '../layout/template.ts';
+import { newestSpelling } from '../partitions/reconcile.ts';
 import type { TableReport } from '../run/report.ts';
+import { Steps, type TableContext } from '../run/steps.ts';
+import { type DescriptorDrift, descriptorInspector } from '../schema/drift.ts';
 import { isProjected } from '../tables/kind.ts';
 import { CODE_RECORD, hasRecord, RECORD, recordFor } from '../tables/projection-owner.ts';
 import { changesBetween, type Parameters, propertyNames, without } from '../tables/projection-properties.ts';
-import type { Table } from '../tables/table.ts';
-import { plural } from '../text.ts';
+import { dayAt, type Table } from '../tables/table.ts';
+import { describeTally, plural } from '../text.ts';
 import { derive } from './derive.ts';
 import { evaluate, projectionInForce } from './evaluate.ts';
 import { ObservedValues } from './observed-values.ts';
-import { prove } from './proof.ts';
+import { listRefusals, prove, proveIgnored, startProof } from './proof.ts';
 import { lastCoveredDay, remarksOn } from './remarks.ts';
-import type { Survey } from './survey.ts';
 
 export interface ProjectionReport extends TableReport {
   /** The parameters that change, each with its new value, or null if it goes. */
@@ -42,43 +44,82 @@ export interface Plan {
   parameters?: Parameters;
 }
 
-function observeValues(survey: Survey): ObservedValues {
-  const { layout } = survey;
-  const observed = new ObservedValues(layout);
-  for (const partition of survey.entries) {
-    const place = readFolder(layout, partitionLabel(partition)) ?? readValues(layout, partition.values);
-    if (place) observed.add(place, partition.values);
-  }
-  for (const folder of survey.folders) {
-    const place = readFolder(layout, folder);
-    if (place) observed.add(place);
-  }
+export type ProjectionReader = InventoryReader<DescriptorDrift>;
+
+/** A proof holds for one descriptor and one projection in force, so it starts again if either has changed. */
+export function projectionReader(item: TableContext, table: Table): ProjectionReader {
+  const inForce = propertyNames(table.keys).map((name) => table.parameters[name]);
+  const steps = new Steps(item, table, [table.definition.StorageDescriptor, inForce]);
+  return new InventoryReader(item, table, { inspect: descriptorInspector(table), findEmpty: true }, steps);
+}
+
+/** What a table's partitions and folders need of a projection. */
+interface Needs {
+  template: string;
+  values: string[][];
+  earliest?: number;
+  partitions: number;
+  folders: number;
+  pastFolders: number;
+}
+
+function toObserved(table: Table, { template, values, earliest }: Needs): ObservedValues {
+  const observed = new ObservedValues(layoutFromTemplate(table.keys, template));
+  observed.earliest = earliest ?? Infinity;
+  for (const [key, seen] of values.entries()) observed.values[key] = new Set(seen);
   return observed;
 }
 
+function addNeeds(inventory: TableInventory, needs: Needs, now: Date): void {
+  const { layout } = newestSpelling(inventory);
+  needs.template = printTemplate(layout);
+  const observed = toObserved(inventory.table, needs);
+  for (const { path, id, values } of inventory.partitions()) {
+    const found = readFolder(layout, path) ?? id;
+    if (found) observed.add(found, values);
+    needs.partitions++;
+  }
+  for (const { path } of inventory.folders((_, registered) => !registered)) {
+    const id = readFolder(layout, path);
+    if (id) observed.add(id);
+  }
+  needs.values = observed.values.map((values) => [...values]);
+  if (Number.isFinite(observed.earliest)) needs.earliest = observed.earliest;
+  needs.folders += inventory.folderCount;
+  needs.pastFolders += inventory.countFolders((period = -Infinity) => period < now.getTime());
+}
+
 /** Derives a table's projection and proves it. `asCode` plans it for a deploy to write, in place of uncrawl. */
-export async function planProjection(table: Table, survey: Survey, now: Date, asCode: boolean): Promise<Plan> {
-  const { layout, entries: partitions, folders } = survey;
-  if (partitions.length + folders.size === 0 && !table.settings.layout) {
+export async function planProjection(
+  item: TableContext,
+  table: Table,
+  reader: ProjectionReader,
+  asCode: boolean,
+): Promise<Plan> {
+  const { now } = item;
+  const start: Needs = { template: '', values: [], partitions: 0, folders: 0, pastFolders: 0 };
+  const needs = await reader.pass(start, (inventory, state) => addNeeds(inventory, state, now));
+  const { partitions, folders } = needs;
+  if (partitions + folders === 0 && !table.settings.layout) {
     throw new Error('It has no partitions or folders to show its layout. Wait for data, or set layout in the config.');
   }
-  const observed = observeValues(survey);
+  const observed = toObserved(table, needs);
+  const { layout } = observed;
+  const before = projectionInForce(table, now);
   const attempt = async (kept: Parameters) => {
     const properties = derive(table, observed, kept, now);
-    const projection = evaluate(table, properties, now);
-    return { properties, projection, ...(await prove(table, survey, projection, now)) };
+    const claim = { projection: evaluate(table, properties, now), before, today: dayAt(table, now) };
+    let proof = await reader.pass(startProof(), (inventory, state) => prove(inventory, claim, state));
+    if (table.settings.ignore.length > 0)
+      proof = await reader.steps.run(proof, (state) => proveIgnored(item.aws, table, layout, claim, state));
+    return { properties, ...claim, ...proof, refusals: listRefusals(table, claim.projection, proof) };
   };
   // A projection of uncrawl's that still works is only widened. One that was damaged is derived afresh.
-  const widened = hasRecord(table) && projectionInForce(table, now) ? await attempt(table.parameters) : undefined;
+  const widened = hasRecord(table) && before ? await attempt(table.parameters) : undefined;
   const { properties, projection, refusals, exposed, invisible } =
     widened?.refusals.length === 0 ? widened : await attempt({});
 
-  const facts = {
-    table: table.id,
-    partitions: partitions.length,
-    projected: projection.size,
-    layout: printTemplate(layout),
-  };
+  const facts = { table: table.id, partitions, projected: projection.size, layout: needs.template };
   if (refusals.length > 0) return { report: { ...facts, status: 'failed', reason: refusals.join(' '), notes: [] } };
 
   const recorded = { ...properties, [RECORD]: asCode ? CODE_RECORD : recordFor(table) };
@@ -94,11 +135,11 @@ export async function planProjection(table: Table, survey: Survey, now: Date, as
     ...(asCode && { properties: recorded }),
     exposed: exposed.count,
     until: lastCoveredDay(projection, layout),
-    proof: `Evaluated against ${plural(partitions.length, 'catalog partition')} and ${plural(folders.size, 'folder')}: every partition keeps its ${kept}.`,
+    proof: `Evaluated against ${plural(partitions, 'catalog partition')} and ${plural(folders, 'folder')}: every partition keeps its ${kept}.`,
     notes: [
       ...describeTally(exposed, 'folder', 'with data that queries did not read will now be read'),
       ...describeTally(invisible, 'path', 'with data outside the layout will stay unread'),
-      ...(changed ? remarksOn(survey, observed, projection, keeper, now) : []),
+      ...(changed ? remarksOn(observed, needs.pastFolders, projection, keeper, now) : []),
     ],
   };
   return { report, parameters };

@@ -1,14 +1,12 @@
 import { fieldsIn } from '../layout/date-pattern.ts';
 import { isIntegerType } from '../layout/hive.ts';
 import type { Layout } from '../layout/layout.ts';
-import { partitionPeriod, readFolder } from '../layout/partition-id.ts';
 import { formatPeriod, periodsIn } from '../layout/period.ts';
 import { thousands } from '../text.ts';
 import type { ProjectedKey, Projection } from './evaluate.ts';
 import type { ObservedValues } from './observed-values.ts';
 import { suitsTrino } from './rule.ts';
 import { coveredSpan } from './span.ts';
-import type { Survey } from './survey.ts';
 
 const listNames = (keys: ProjectedKey[]): string => keys.map(({ name }) => name).join(', ');
 
@@ -18,7 +16,7 @@ export function lastCoveredDay(projection: Projection, layout: Layout): string |
   return Number.isFinite(until) ? formatPeriod(until - 1) : undefined;
 }
 
-function emptiness({ layout, folders }: Survey, projection: Projection, now: Date): string[] {
+function emptiness(layout: Layout, filled: number, projection: Projection, now: Date): string[] {
   if (projection.keys.some(({ rule }) => rule.type === 'injected')) return [];
   const from = coveredSpan(projection, layout)?.from ?? -Infinity;
   if (layout.unit && !Number.isFinite(from)) return [];
@@ -28,13 +26,9 @@ function emptiness({ layout, folders }: Survey, projection: Projection, now: Dat
     (count, { rule }, at) => count * (layout.keys[at]?.date ? 1 : rule.size),
     periods,
   );
-  const filled = [...folders].filter((folder) => {
-    const place = readFolder(layout, folder);
-    return place && (partitionPeriod(layout, place) ?? -Infinity) < now.getTime();
-  });
-  if (filled.length * 2 >= past) return [];
+  if (filled * 2 >= past) return [];
   return [
-    `Over half of the projected past is empty (${thousands(past - filled.length)} of ${thousands(past)} partitions). A query lists each one that it does not filter out, so catalog partitions may be faster.`,
+    `Over half of the projected past is empty (${thousands(past - filled)} of ${thousands(past)} partitions). A query lists each one that it does not filter out, so catalog partitions may be faster.`,
   ];
 }
 
@@ -43,8 +37,14 @@ const acceptsTrino = ({ type, rule }: ProjectedKey): boolean =>
   suitsTrino(type, rule.type) && (rule.type !== 'date' || rule.format.precision > 1);
 
 /** What a person should know before saying yes. `keeper` says how the properties are kept up. */
-export function remarksOn(survey: Survey, observed: ObservedValues, projection: Projection, keeper: string, now: Date) {
-  const { layout } = survey;
+export function remarksOn(
+  observed: ObservedValues,
+  pastFolders: number,
+  projection: Projection,
+  keeper: string,
+  now: Date,
+) {
+  const { layout } = observed;
   const keysWith = (test: (key: ProjectedKey, units: string[], seen: string[]) => boolean): ProjectedKey[] =>
     projection.keys.filter((key, at) =>
       test(
@@ -82,6 +82,6 @@ export function remarksOn(survey: Survey, observed: ObservedValues, projection: 
       keysWith((key) => !acceptsTrino(key)),
       (names) => `Trino rejects this projection of ${names}, and with it every query on the table.`,
     ),
-    ...emptiness(survey, projection, now),
+    ...emptiness(layout, pastFolders, projection, now),
   ];
 }

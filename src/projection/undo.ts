@@ -1,96 +1,106 @@
-import { partitionLabel } from '../partitions/inventory.ts';
-import { Registration } from '../partitions/registration.ts';
+import type { TableInventory } from '../inventory/inventory.ts';
+import { Applied, type ApplyOptions, applyPartitionChanges } from '../partitions/apply.ts';
+import { findUnreadStrays, planChanges } from '../partitions/reconcile.ts';
 import type { Context } from '../run/context.ts';
-import { describeTally } from '../run/note.ts';
+import type { Observation } from '../run/findings.ts';
+import type { TableContext } from '../run/steps.ts';
+import type { DescriptorDrift } from '../schema/drift.ts';
 import { projectionOwner, RECORD, replacedParameters } from '../tables/projection-owner.ts';
 import { changesBetween, type Parameters, propertyNames, without } from '../tables/projection-properties.ts';
-import type { Table } from '../tables/table.ts';
-import { shellWord, Tally } from '../text.ts';
+import { dayAt, type Table } from '../tables/table.ts';
+import { addExample, describeTally, shellWord, type Tally, tallyUp } from '../text.ts';
+import { editParameters, readsAlike } from './edit.ts';
 import { projectionInForce } from './evaluate.ts';
-import { editParameters, leftAlone, readsAlike } from './migrate.ts';
-import type { ProjectionReport } from './plan.ts';
+import { reachTest } from './findings.ts';
+import { leftAlone } from './migrate.ts';
+import { type ProjectionReport, projectionReader } from './plan.ts';
 import { refusal } from './proof.ts';
-import { type Survey, surveyTable, withData } from './survey.ts';
 
 const restored = (table: Table): Parameters => ({
   ...without(table.parameters, [...propertyNames(table.keys), RECORD]),
   ...replacedParameters(table),
 });
 
-/** Why some rows that the projection gives would go or change without it, although every folder was offered. */
-async function losses(table: Table, survey: Survey, registration: Registration, now: Date): Promise<string[]> {
-  const projection = projectionInForce(table, now);
-  const isReached = (path: string): boolean =>
-    projection?.reach(survey.listing.location.url + path).values !== undefined;
-  const unregistered = [
-    ...registration
-      .read([...survey.folders])
-      .filter(({ folder, place }) => registration.registered.standingOf(folder, place).kind !== 'registered')
-      .map(({ folder }) => folder),
-    ...[...survey.strays].filter((path) => !registration.registered.reads(path)),
-  ];
-  const [seen, changed] = [new Set<string>(), new Tally()];
-  for (const partition of survey.entries) {
-    const path = partitionLabel(partition);
-    const difference = seen.has(path) ? 'it has two partitions' : survey.differences.get(partition);
-    if (difference && partition.holds !== 'nothing' && isReached(path)) changed.add(`${path} (${difference})`);
-    seen.add(path);
-  }
+/** What would go or change without the projection, although every folder was offered to the catalog. */
+interface Losses {
+  partitions: number;
+  lost: Tally;
+  changed: Tally;
+  failure?: string;
+}
+
+const UNREAD_FOLDERS = [
+  'rival-folders',
+  'misplaced-partitions',
+  'nested-folders',
+  'pointed-elsewhere',
+  'unlisted-partitions',
+];
+const MISREAD_FOLDERS = ['shared-folders', 'formatless-partitions'];
+
+async function registerAll(
+  item: TableContext,
+  inventory: TableInventory<DescriptorDrift>,
+  losses: Losses,
+  options: ApplyOptions,
+) {
+  const { table } = inventory;
+  const projection = projectionInForce(table, item.now);
+  const isReached = projection ? reachTest(table, projection) : () => false;
+  const observe = ({ kind, example = '' }: Observation): void => {
+    if (UNREAD_FOLDERS.includes(kind) && isReached(example)) addExample(losses.lost, example);
+    if (MISREAD_FOLDERS.includes(kind)) addExample(losses.changed, example);
+  };
+  losses.partitions += inventory.countPartitions();
+  const changes = planChanges(inventory, observe, { today: dayAt(table, item.now), repairs: 'own' });
+  await applyPartitionChanges(item, table, changes, options);
+  losses.failure ??= options.applied.describeFailure();
+  for await (const path of findUnreadStrays(inventory)) if (isReached(path)) addExample(losses.lost, path);
+  for (const { path, detail } of inventory.partitions('inspected'))
+    if (detail?.misread && inventory.listed(path) && isReached(path))
+      addExample(losses.changed, `${path} (${detail.misread})`);
+  for (const { path } of inventory.nestedPartitions()) addExample(losses.changed, `${path} (inside another partition)`);
+}
+
+function listRefusals(table: Table, { lost, changed, failure }: Losses): string[] {
   const doctor = `uncrawl doctor ${shellWord(table.id)}`;
   return [
+    ...(failure ? [failure] : []),
     ...refusal(
-      await withData(survey, unregistered.filter(isReached)),
+      lost,
       'folder',
       'with data would be lost, as no partition can be added',
       `A partition with those values points elsewhere, or overlaps; ${doctor} shows which.`,
     ),
-    ...refusal(
-      changed,
-      'folder',
-      'would be read differently',
-      `Update those partitions first; ${doctor} --fix updates columns.`,
-    ),
+    ...refusal(changed, 'folder', 'would be read differently', `Update those partitions first, as ${doctor} says.`),
   ];
 }
 
 /** Registers whatever arrived while the table was projected, and only then takes the projection away. */
-export async function undoProjection(
-  context: Context,
-  table: Table,
-  apply: boolean,
-): Promise<{ report: ProjectionReport; finished: boolean }> {
+export async function undoProjection(item: TableContext, table: Table, apply: boolean): Promise<ProjectionReport> {
   const owner = projectionOwner(table);
   const idle: ProjectionReport = { table: table.id, status: 'unchanged', notes: ['It is not projected.'] };
-  if (owner === 'nobody' || owner === 'hand') return { report: leftAlone(table, context.now) ?? idle, finished: true };
+  if (owner === 'nobody' || owner === 'hand') return leftAlone(table, item.now) ?? idle;
 
-  const survey = await surveyTable(context, table);
-  const registration = new Registration(context, table, survey.layout, survey.listing, !apply);
-  const { registered, writer } = registration;
-  for (const { values, location } of survey.entries)
-    registered.add({ Values: values, StorageDescriptor: { Location: location } });
-  await registration.register(registration.read([...survey.folders]));
-  await writer.finish();
-
-  const report: ProjectionReport = {
+  const applied = new Applied();
+  const created = applied.tally('created');
+  const soFar = (): ProjectionReport => ({
     table: table.id,
-    status: (apply ? writer.created : writer.planned.count) > 0 ? 'changed' : 'unchanged',
-    partitions: survey.entries.length,
-    created: writer.created,
-    ...(!apply && { planned: writer.planned.count }),
+    status: applied.changed ? 'changed' : 'unchanged',
+    ...(apply ? { created: created.count } : { created: 0, planned: created.count }),
     notes: [],
-  };
-  const problems = [
-    ...refusal(writer.failed, 'folder', 'could not be registered', writer.failure ?? ''),
-    ...(await losses(table, survey, registration, context.now)),
-  ];
+  });
+  item.onStop(soFar);
+  const start: Losses = { partitions: 0, lost: tallyUp(), changed: tallyUp() };
+  const losses = await projectionReader(item, table).pass(start, (inventory, state) =>
+    registerAll(item, inventory, state, { applied, tallies: {}, dryRun: !apply }),
+  );
+  const report = { ...soFar(), partitions: losses.partitions };
+  const problems = listRefusals(table, losses);
   if (problems.length > 0)
-    return {
-      report: { ...report, status: 'failed', reason: `The projection stays. ${problems.join(' ')}` },
-      finished: true,
-    };
-  if (writer.unsent.length > 0) return { report, finished: false };
-  report.notes.push(...describeTally(writer.planned, 'folder', apply ? 'registered first' : 'to register first'));
-  return { report: await withoutProjection(context, table, report, apply), finished: true };
+    return { ...report, status: 'failed', reason: `The projection stays. ${problems.join(' ')}` };
+  const notes = describeTally(created, 'folder', apply ? 'registered first' : 'to register first');
+  return withoutProjection(item, table, { ...report, notes }, apply);
 }
 
 async function withoutProjection(

@@ -1,14 +1,16 @@
-import { lookUpPartitions } from '../aws/glue-partition-reads.ts';
-import { DELETE_BATCH_SIZE, deletePartitions, toPartitionInput } from '../aws/glue-partition-writes.ts';
-import { errorMessage } from '../errors.ts';
+import { type PartitionRecord, partitionLabel, type TableInventory } from '../inventory/inventory.ts';
+import { isInS3 } from '../inventory/paths.ts';
+import { InventoryReader } from '../inventory/read.ts';
 import { partitionAge } from '../partitions/age.ts';
-import { runBatches } from '../partitions/batches.ts';
-import { type Entry, hasObjects, partitionLabel, takeInventory } from '../partitions/inventory.ts';
-import type { Context, SavePruned } from '../run/context.ts';
-import { describeTally } from '../run/note.ts';
+import { Applied, applyPartitionChanges } from '../partitions/apply.ts';
+import type { PartitionChange } from '../partitions/changes.ts';
+import { findEmptyPartitions } from '../partitions/empty.ts';
+import type { SavePruned } from '../run/context.ts';
+import { listNotes, record, type Tallies } from '../run/findings.ts';
 import type { TableReport } from '../run/report.ts';
-import type { Table } from '../tables/table.ts';
-import { plural, Tally, thousands } from '../text.ts';
+import type { TableContext } from '../run/steps.ts';
+import { dayAt, type Table } from '../tables/table.ts';
+import { addExample, plural, tallyUp, thousands } from '../text.ts';
 
 const MAX_PERCENT = 30;
 
@@ -32,80 +34,77 @@ export interface Prune {
   save: SavePruned;
 }
 
-/** Each batch is read and listed afresh, then saved, then deleted. */
-async function remove(context: Context, table: Table, entries: Entry[], save: SavePruned) {
-  const { aws } = context;
-  const refilled = new Tally();
-  let savedTo: string | undefined;
-  let listingFailed = false;
-  const stillEmpty = async (location = ''): Promise<boolean> => {
-    const filled = await hasObjects(aws, location).catch((error: unknown) => {
-      listingFailed = true;
-      throw error;
-    });
-    if (filled) refilled.add(location);
-    return !filled;
-  };
-  const run = await runBatches(context, entries, DELETE_BATCH_SIZE, async (batch) => {
-    const wanted = batch.map(({ values }) => values);
-    const partitions = await lookUpPartitions(aws, table, wanted);
-    const empty = await Promise.all(partitions.map(({ StorageDescriptor }) => stillEmpty(StorageDescriptor?.Location)));
-    const inputs = partitions.filter((_, at) => empty[at]).map(toPartitionInput);
-    if (inputs.length === 0 || listingFailed) return undefined;
-    const address = { CatalogId: table.definition.CatalogId, DatabaseName: table.database, TableName: table.name };
-    try {
-      savedTo = await save(inputs.map((PartitionInput) => ({ ...address, PartitionInput })));
-    } catch (cause) {
-      throw new Error(`Partitions whose definitions could not be saved were not deleted: ${errorMessage(cause)}.`, {
-        cause,
+/** The past partitions whose own location holds nothing. The empty ones that stay are noted in `tallies`. */
+async function* findExpired(
+  item: TableContext,
+  inventory: TableInventory,
+  tallies: Tallies,
+): AsyncGenerator<PartitionRecord> {
+  const today = dayAt(inventory.table, item.now);
+  for (const partition of inventory.partitions('irregular'))
+    if (!isInS3(partition.path)) record(tallies, { kind: 'kept-outside-s3', example: partitionLabel(partition) });
+  for await (const { partition, failure } of findEmptyPartitions(item.aws, inventory)) {
+    if (failure)
+      throw new Error(`Nothing more was deleted, as a partition's location could not be listed. ${failure.message}`);
+    const age = partitionAge(inventory.layout, partition.values, today);
+    if (age === 'past') yield partition;
+    else
+      record(tallies, {
+        kind: age === 'current' ? 'kept-current' : 'kept-undated',
+        example: partitionLabel(partition),
       });
-    }
-    return deletePartitions(aws, table, inputs);
-  });
-  return { ...run, savedTo, refilled };
+  }
+}
+
+async function* planDrops(expired: AsyncIterable<PartitionRecord>): AsyncGenerator<PartitionChange[]> {
+  for await (const partition of expired) yield [{ action: 'drop', effect: 'deleted', partition, ifEmpty: true }];
+}
+
+function describeExcess(planned: number, partitions: number): string | undefined {
+  if (planned * 100 <= partitions * MAX_PERCENT) return undefined;
+  const percent = Math.ceil((planned * 100) / partitions);
+  return `Deleting ${thousands(planned)} of ${plural(partitions, 'partition')} is ${percent}%, above the limit of ${MAX_PERCENT}%. Check that the data is really gone, then add --force.`;
 }
 
 /** Plans, and with `yes` deletes, the past partitions of one table whose own location holds nothing. */
-export async function pruneTable(
-  context: Context,
-  table: Table,
-  { yes, force, save }: Prune,
-): Promise<{ report: PruneReport; finished: boolean }> {
-  const { layout, entries, today, failure } = await takeInventory(context, table);
-  if (failure) throw new Error(`Nothing was deleted, as a partition's location could not be listed. ${failure}`);
-  const [planned, current, unclear, foreign] = [new Tally(), new Tally(), new Tally(), new Tally()];
-  const doomed = entries.filter((entry) => {
-    if (entry.holds === 'not in s3') foreign.add(partitionLabel(entry));
-    if (entry.holds !== 'nothing') return false;
-    const age = partitionAge(layout, entry.values, today);
-    ({ past: planned, current, unclear })[age].add(partitionLabel(entry));
-    return age === 'past';
+export async function pruneTable(item: TableContext, table: Table, { yes, force, save }: Prune): Promise<PruneReport> {
+  const reader = new InventoryReader(item, table, { findEmpty: true });
+  const start = { planned: tallyUp(), partitions: 0, kept: {} as Tallies };
+  const { planned, partitions, kept } = await reader.pass(start, async (inventory, state) => {
+    state.partitions += inventory.countPartitions();
+    for await (const partition of findExpired(item, inventory, state.kept))
+      addExample(state.planned, partitionLabel(partition));
   });
   const report: PruneReport = {
     table: table.id,
     status: planned.count > 0 ? 'changed' : 'unchanged',
-    partitions: entries.length,
+    partitions,
     deleted: 0,
     ...(planned.count > 0 && { examples: planned.examples }),
-    notes: [
-      ...describeTally(current, 'empty partition', 'kept for today or later'),
-      ...describeTally(unclear, 'empty partition', 'kept, as the date cannot be read and may lie ahead'),
-      ...describeTally(foreign, 'partition', 'kept, as the location is not in S3'),
-    ],
+    notes: listNotes(kept),
   };
-  if (!force && planned.count * 100 > entries.length * MAX_PERCENT) {
-    const percent = Math.ceil((planned.count * 100) / entries.length);
-    const excess = `Deleting ${thousands(planned.count)} of ${plural(entries.length, 'partition')} is ${percent}%, above the limit of ${MAX_PERCENT}%. Check that the data is really gone, then add --force.`;
-    if (yes) return { report: { ...report, status: 'failed', reason: excess, planned: planned.count }, finished: true };
-    report.notes.unshift(excess);
-  }
-  if (!yes) return { report: { ...report, planned: planned.count }, finished: true };
+  const excess = force ? undefined : describeExcess(planned.count, partitions);
+  if (!yes) return { ...report, planned: planned.count, notes: [...(excess ? [excess] : []), ...report.notes] };
+  if (excess) return { ...report, status: 'failed', reason: excess, planned: planned.count };
+  if (planned.count === 0) return report;
 
-  const run = await remove(context, table, doomed, save);
-  report.notes.push(...describeTally(run.refilled, 'partition', 'kept, as objects were there at the second look'));
-  const status = run.failure ? 'failed' : run.applied > 0 ? 'changed' : 'unchanged';
-  return {
-    report: { ...report, status, reason: run.failure, deleted: run.applied, savedTo: run.savedTo },
-    finished: run.finished,
-  };
+  const applied = new Applied();
+  const soFar = () =>
+    ({
+      status: applied.changed ? 'changed' : 'unchanged',
+      deleted: applied.count('deleted'),
+      savedTo: applied.savedTo,
+    }) as const;
+  item.onStop(soFar);
+  const { tallies, failure } = await reader.pass<{ tallies: Tallies; failure?: string }>(
+    { tallies: {} },
+    async (inventory, state) => {
+      if (state.failure) return;
+      const drops = planDrops(findExpired(item, inventory, {}));
+      await applyPartitionChanges(item, table, drops, { applied, tallies: state.tallies, save });
+      state.failure = applied.failure;
+    },
+  );
+  const notes = [...report.notes, ...listNotes(tallies)];
+  return { ...report, ...soFar(), notes, ...(failure && { status: 'failed', reason: failure }) };
 }

@@ -1,16 +1,18 @@
 import { open } from 'node:fs/promises';
-import type { PartitionInput, StorageDescriptor } from '@aws-sdk/client-glue';
+import type { StorageDescriptor } from '@aws-sdk/client-glue';
 import * as z from 'zod';
 import { fullName } from '../aws/glue.ts';
-import { readFirstPage, readPartitions } from '../aws/glue-partition-reads.ts';
-import { CREATE_BATCH_SIZE, createPartitions } from '../aws/glue-partition-writes.ts';
+import type { CatalogPartition } from '../aws/glue-partition-reads.ts';
 import { errorMessage, UsageError } from '../errors.ts';
-import { runBatches } from '../partitions/batches.ts';
-import type { Context, SavedPartition } from '../run/context.ts';
-import { describeTally } from '../run/note.ts';
-import { Interrupted } from '../run/restart.ts';
-import { folderIn, type Table, tableLocation } from '../tables/table.ts';
-import { printable, Tally } from '../text.ts';
+import { readCatalog } from '../inventory/catalog.ts';
+import { pathOfLocation } from '../inventory/paths.ts';
+import { Applied, applyPartitionChanges } from '../partitions/apply.ts';
+import type { Create } from '../partitions/changes.ts';
+import type { SavedPartition } from '../run/context.ts';
+import { listNotes, record, type Tallies } from '../run/findings.ts';
+import type { TableContext } from '../run/steps.ts';
+import { type Table, tableLocation } from '../tables/table.ts';
+import { printable } from '../text.ts';
 import type { PruneReport } from './prune.ts';
 
 const savedPartition = z.object({
@@ -26,26 +28,43 @@ const savedPartition = z.object({
   }),
 });
 
-/** The partitions in a saved file or in lines from the log, by table. Of two saves of one, the later wins. */
-export async function readSaved(file: string): Promise<Map<string, Map<string, SavedPartition>>> {
-  const tables = new Map<string, Map<string, SavedPartition>>();
-  const refuse = (problem: string) => new UsageError(printable(`restore: ${file}: ${problem}`));
-  const columnLists = new Map<string, StorageDescriptor['Columns']>();
-  let [number, badLine] = [0, 0];
+type Saved = Map<string, SavedPartition>;
+
+function parseLine(line: string): SavedPartition | undefined {
   try {
-    for await (const line of (await open(file)).readLines()) {
-      number++;
-      if (line.trim() === '') continue;
-      if (badLine > 0) break;
-      let saved: z.infer<typeof savedPartition>;
-      try {
-        saved = savedPartition.parse(JSON.parse(line.trim()));
-      } catch {
-        badLine = number;
-        continue;
-      }
+    return savedPartition.parse(JSON.parse(line.trim()));
+  } catch {
+    return undefined;
+  }
+}
+
+async function* readLines(file: string): AsyncGenerator<SavedPartition> {
+  let number = 0;
+  let badLine = 0;
+  let hasAny = false;
+  for await (const line of (await open(file)).readLines()) {
+    number++;
+    if (line.trim() === '') continue;
+    if (badLine > 0) break;
+    const saved = parseLine(line);
+    if (saved) yield saved;
+    else badLine = number;
+    hasAny ||= saved !== undefined;
+  }
+  // A kill can cut the last line short, and then its partition was never deleted.
+  if (badLine > 0 && (badLine < number || !hasAny))
+    throw new Error(`line ${badLine} is not a partition that prune saved`);
+  if (!hasAny) throw new Error('it holds no partitions');
+}
+
+/** The partitions in a saved file or in lines from the log, by table. Of two saves of one, the later wins. */
+export async function readSaved(file: string): Promise<Map<string, Saved>> {
+  const tables = new Map<string, Saved>();
+  const columnLists = new Map<string, StorageDescriptor['Columns']>();
+  try {
+    for await (const saved of readLines(file)) {
       // Partitions repeat a few column lists, which would otherwise fill the memory.
-      const { StorageDescriptor: descriptor, Values } = saved.PartitionInput;
+      const { StorageDescriptor: descriptor = {}, Values } = saved.PartitionInput;
       const columns = String(JSON.stringify(descriptor.Columns));
       descriptor.Columns = columnLists.get(columns) ?? descriptor.Columns;
       columnLists.set(columns, descriptor.Columns);
@@ -53,59 +72,58 @@ export async function readSaved(file: string): Promise<Map<string, Map<string, S
       tables.set(id, (tables.get(id) ?? new Map()).set(JSON.stringify(Values), saved));
     }
   } catch (error) {
-    throw refuse(errorMessage(error));
+    throw new UsageError(printable(`restore: ${file}: ${errorMessage(error)}`));
   }
-  // A kill can cut the last line short, and then its partition was never deleted.
-  if (badLine > 0 && (badLine < number || tables.size === 0))
-    throw refuse(`line ${badLine} is not a partition that prune saved`);
-  if (tables.size === 0) throw refuse('it holds no partitions');
   return tables;
 }
 
-/** Creates saved partitions again, except where the values or the location have a partition by now. */
-export async function restoreTable(
-  context: Context,
-  table: Table,
-  saved: Map<string, SavedPartition> | undefined,
-  yes: boolean | undefined,
-): Promise<{ report: PruneReport; finished: boolean }> {
-  const { aws } = context;
-  const catalog = table.definition.CatalogId;
+/** The saved partitions whose values and whose folder have no partition by now. */
+async function planRestore(item: TableContext, table: Table, saved: Saved, tallies: Tallies): Promise<Create[]> {
   const wanted = new Map(saved);
-  const foreign = [...wanted.values()].find(({ CatalogId }) => CatalogId && catalog && CatalogId !== catalog);
+  const root = tableLocation(table);
+  const readPath = (descriptor?: StorageDescriptor): string => pathOfLocation(root, descriptor?.Location ?? '');
+  const free = new Set([...saved.values()].map(({ PartitionInput }) => readPath(PartitionInput.StorageDescriptor)));
+  await readCatalog(item.aws, table, { next: {}, estimate: 0 }, (partitions: CatalogPartition[]) => {
+    for (const { Values, StorageDescriptor } of partitions) {
+      wanted.delete(JSON.stringify(Values));
+      free.delete(readPath(StorageDescriptor));
+    }
+  });
+  return [...wanted.values()].flatMap(({ PartitionInput: input }): Create[] => {
+    const folder = readPath(input.StorageDescriptor);
+    if (free.delete(folder))
+      return [{ action: 'create', effect: 'created', values: input.Values ?? [], folder, input }];
+    record(tallies, { kind: 'not-restored', example: folder });
+    return [];
+  });
+}
+
+/** Creates saved partitions again. */
+export async function restoreTable(
+  item: TableContext,
+  table: Table,
+  saved: Saved = new Map(),
+  yes = false,
+): Promise<PruneReport> {
+  const catalog = table.definition.CatalogId;
+  const foreign = [...saved.values()].find(({ CatalogId }) => CatalogId && catalog && CatalogId !== catalog);
   if (foreign) throw new Error(`Its partitions were saved from catalog ${foreign.CatalogId}, and this is ${catalog}.`);
 
-  const root = tableLocation(table);
-  const folderOf = ({ StorageDescriptor: { Location = '' } = {} }: PartitionInput): string =>
-    folderIn(root, Location) ?? Location.replace(/\/*$/, '/');
-  const taken = new Set<string>();
-  const visit = (partition: PartitionInput): void => {
-    wanted.delete(JSON.stringify(partition.Values));
-    taken.add(folderOf(partition));
+  const tallies: Tallies = {};
+  const applied = new Applied();
+  const report = (): PruneReport => {
+    const { count, examples } = applied.tally('created');
+    return {
+      table: table.id,
+      status: applied.failure ? 'failed' : count > 0 ? 'changed' : 'unchanged',
+      reason: applied.failure,
+      ...(yes ? { created: count } : { created: 0, planned: count }),
+      ...(count > 0 && { examples }),
+      notes: listNotes(tallies),
+    };
   };
-  const unread = await readPartitions(aws, table, await readFirstPage(aws, table), visit, context);
-  if (unread.length > 0) throw new Interrupted();
-
-  const [planned, replaced] = [new Tally(), new Tally()];
-  const inputs = [...wanted.values()].flatMap(({ PartitionInput: input }) => {
-    const folder = folderOf(input);
-    const free = !taken.has(folder);
-    taken.add(folder);
-    (free ? planned : replaced).add(folder);
-    return free ? [input] : [];
-  });
-  const run = await runBatches(context, yes ? inputs : [], CREATE_BATCH_SIZE, (batch) =>
-    createPartitions(aws, table, batch),
-  );
-  const changed = (yes ? run.applied : planned.count) > 0;
-  const report: PruneReport = {
-    table: table.id,
-    status: run.failure ? 'failed' : changed ? 'changed' : 'unchanged',
-    reason: run.failure,
-    created: run.applied,
-    ...(!yes && { planned: planned.count }),
-    ...(changed && { examples: planned.examples }),
-    notes: describeTally(replaced, 'partition', 'not restored, as another reads the same folder'),
-  };
-  return { report, finished: run.finished };
+  item.onStop(report);
+  const creates = await planRestore(item, table, saved, tallies);
+  await applyPartitionChanges(item, table, [creates], { applied, tallies, dryRun: !yes });
+  return report();
 }

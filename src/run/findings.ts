@@ -1,6 +1,6 @@
 import { isProjected } from '../tables/kind.ts';
 import type { Table } from '../tables/table.ts';
-import { addExample, listExamples, plural, type Tally } from '../text.ts';
+import { addExample, describeTally, listExamples, type Tally } from '../text.ts';
 import type { Finding } from './finding.ts';
 import {
   FINDING_KINDS,
@@ -73,7 +73,7 @@ export function listNotes(tallies: Tallies): string[] {
   return (Object.keys(NOTE_KINDS) as NoteKind[]).flatMap((kind) => {
     const tally = tallies[kind];
     const [noun, rest] = NOTE_KINDS[kind];
-    return tally ? `${plural(tally.count, noun)} ${rest}: ${listExamples(tally)}.` : [];
+    return tally ? describeTally(tally, noun, rest) : [];
   });
 }
 
@@ -82,6 +82,13 @@ export function describeFinding(finding: Finding): string {
   const { problem, examples, mend } = finding;
   const seen = examples.length > 0 ? `${problem.slice(0, -1)}: ${listExamples(finding)}.` : problem;
   return `${seen} Fix: ${mend.replace(/\.?$/, '.')}`;
+}
+
+/** One observation in the words of its finding. */
+export function describeKind(table: Table, observation: Observation): string {
+  const tallies: Tallies = {};
+  record(tallies, observation);
+  return listFindings(table, tallies).map(describeFinding).join(' ');
 }
 
 /** A table's entry in a report. Any finding or failure fails it. */

@@ -1,8 +1,10 @@
+import { createHash } from 'node:crypto';
 import * as z from 'zod';
+import type { Table } from '../tables/table.ts';
 import type { ItemContext } from './items.ts';
 
 /** The state of each step that has begun, and how many of them have ended. */
-export const stepsCursor = z.strictObject({ states: z.array(z.unknown()), ended: z.int() });
+export const stepsCursor = z.strictObject({ basis: z.string(), states: z.array(z.unknown()), ended: z.int() });
 
 export type StepsCursor = z.infer<typeof stepsCursor>;
 export type TableContext = ItemContext<StepsCursor>;
@@ -16,9 +18,12 @@ export class Steps {
   readonly #cursor: StepsCursor;
   #next = 0;
 
-  constructor(item: TableContext) {
+  /** The steps start again if the table has got another location or other keys since, or `dependsOn` differs. */
+  constructor(item: TableContext, { definition, keys }: Table, dependsOn?: unknown) {
+    const facts = JSON.stringify([definition.StorageDescriptor?.Location, keys, dependsOn]);
+    const basis = createHash('sha256').update(facts).digest('base64url').slice(0, 12);
     this.#item = item;
-    this.#cursor = structuredClone(item.cursor) ?? { states: [], ended: 0 };
+    this.#cursor = item.cursor?.basis === basis ? structuredClone(item.cursor) : { basis, states: [], ended: 0 };
   }
 
   /** `work` changes its JSON-safe state in place, and calls `save` wherever it could go on from. */

@@ -55,6 +55,6 @@ export async function* planCurrent(
     );
   yield* planAhead(reader, inventory, today, notes);
   const options = { today, range: { from: today }, repairs: 'own', marksCurrent: true } as const;
-  for await (const changes of planChanges(inventory, {}, options))
+  for await (const changes of planChanges(inventory, () => {}, options))
     yield changes.filter((change) => change.action === 'create' && change.mark);
 }

@@ -123,7 +123,12 @@ export class TableSync {
   async *#plan(inventory: TableInventory, { tallies, notes }: SyncState): AsyncGenerator<PartitionChange[]> {
     const { today, range, ahead } = this.#options;
     if (ahead && inventory.extent === 'whole') yield* planAhead(this.reader, inventory, today, notes);
-    yield* planChanges(inventory, tallies, { today, range, repairs: 'own', marksCurrent: ahead });
+    yield* planChanges(inventory, (seen) => record(tallies, seen), {
+      today,
+      range,
+      repairs: 'own',
+      marksCurrent: ahead,
+    });
   }
 
   #createCurrent(state: SyncState): Promise<void> {

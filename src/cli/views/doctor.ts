@@ -18,13 +18,14 @@ function findingLines({ problem, count, examples, mend, hidesData }: Finding): s
     styled(hidesData ? 'red' : 'yellow', line(`${hidesData ? '✗' : '!'} ${problem}`, 2)),
     ...examples.map((example) => line(example, 6)),
     ...(examples.length > 0 && more > 0 ? [line(`and ${thousands(more)} more`, 6)] : []),
-    line(`Mend: ${mend}`, 4),
+    line(`Fix: ${mend}`, 4),
   ];
 }
 
-function changesText({ created, appended, refreshed }: Partial<Changes>, done: boolean): string {
+function changesText({ created, appended, refreshed, repaired }: Partial<Changes>, done: boolean): string {
   return [
     created && `${done ? 'registered' : 'register'} ${plural(created, 'partition')}`,
+    repaired && `${done ? 'repaired' : 'repair'} ${plural(repaired, 'partition')}`,
     appended && `${done ? 'appended' : 'append'} ${plural(appended, 'column')}`,
     refreshed && `${done ? 'refreshed' : 'refresh'} the columns of ${plural(refreshed, 'partition')}`,
   ]
@@ -39,7 +40,7 @@ function tableLines(row: DoctorReport, finished: boolean): string[] {
   const verdict = findings.length > 0 ? plural(findings.length, 'finding') : status;
   const trouble = findings.length > 0 ? row.failure : row.reason;
   return [
-    `${styled('bold', printable(table))}  ${healthy ? styled('green', done ? 'mended' : 'no findings') : verdict}`,
+    `${styled('bold', printable(table))}  ${healthy ? styled('green', done ? 'fixed' : 'no findings') : verdict}`,
     ...(done ? [styled('green', line(`✓ Done: ${done}.`, 2))] : []),
     ...(trouble ? [line(trouble, 2)] : []),
     ...findings.flatMap(findingLines),

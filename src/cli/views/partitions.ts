@@ -1,7 +1,7 @@
 import { backfill } from '../../commands/backfill.ts';
 import { sync } from '../../commands/sync.ts';
-import type { PartitionReport } from '../../sync/report.ts';
 import type { Report } from '../../run/report.ts';
+import type { PartitionReport } from '../../sync/report.ts';
 import { plural } from '../../text.ts';
 import { grid, plannedStatus, reasonAndNotes, tableColumn, tableCount } from '../format.ts';
 import { type View, view } from '../view.ts';

@@ -1,15 +1,24 @@
 import type { Column, StorageDescriptor } from '@aws-sdk/client-glue';
 import { widens, widensByName, widensInText, widensInTextByName } from '../tables/column-types.ts';
-import { type Field, type Format, normalColumns, storageFormat } from '../tables/format.ts';
+import {
+  type Field,
+  type Format,
+  formatDifference,
+  lacksFormat,
+  normalColumns,
+  storageFormat,
+} from '../tables/format.ts';
 import type { Table } from '../tables/table.ts';
 
 const COMPARISONS_KEPT = 16;
 
 /** How a partition's columns stand against the table's. */
-export interface Drift {
+interface Drift {
   format: Format;
   /** What makes queries fail or read the wrong column. */
   conflict?: string;
+  /** What would change its rows if it were read with the table's descriptor, as a projection does. */
+  misread?: string;
   /** The first of the table's columns that it lacks. */
   lacks?: string;
   /** Its columns that the table does not have. */
@@ -42,14 +51,15 @@ function compareColumns(format: Format, own: Field[], wanted: Field[]): Drift {
     if (matchedByName || !other || other.name === name) return false;
     return format.byName ? type !== other.type : wantedNames.has(name) || ownTypes.has(other.name);
   });
-  const [change] = changes;
+  const moved =
+    shifted >= 0 ? `column ${shifted + 1} is ${own[shifted]?.name}, not ${wanted[shifted]?.name}` : undefined;
+  const describe = (change?: { field: Field; from: string }): string | undefined =>
+    change && `${change.field.name} is ${change.from.slice(0, 60)}, not ${change.field.type.slice(0, 60)}`;
   const renamed = !format.byName && own.some(({ name }, at) => wanted[at] && wanted[at].name !== name);
   return {
     format,
-    conflict:
-      shifted >= 0
-        ? `column ${shifted + 1} is ${own[shifted]?.name}, not ${wanted[shifted]?.name}`
-        : change && `${change.field.name} is ${change.from.slice(0, 60)}, not ${change.field.type.slice(0, 60)}`,
+    conflict: moved ?? describe(changes[0]),
+    misread: moved ?? describe(changes.find(({ field, from }) => !widensByName(from, field.type))),
     lacks: wanted.find((field, at) => ownType(field, at) === undefined)?.name,
     extra: own.filter(({ name }) => !wantedNames.has(name)),
     retyped: changes.map(({ field }) => field),
@@ -66,14 +76,13 @@ const sameColumns = (a: Column[], b: Column[]): boolean =>
   a.length === b.length && a.every(({ Name, Type }, at) => Name === b[at]?.Name && Type === b[at]?.Type);
 
 /** Compares partitions with one table. Most repeat a few column lists, so the latest comparisons are kept. */
-export function driftFinder(table: Table): (descriptor: StorageDescriptor | undefined) => Drift {
+function driftFinder(table: Table): (descriptor: StorageDescriptor | undefined) => Drift {
   const wanted = normalColumns(table.definition.StorageDescriptor?.Columns);
   const latest: { columns: Column[]; drift: Drift }[] = [];
   return (descriptor = {}) => {
     const format = storageFormat(table, descriptor);
     // A registry schema is not the partition's to change.
-    if (descriptor.SchemaReference) return compareColumns(format, [], []);
-    const { Columns: columns = [] } = descriptor;
+    const columns = (descriptor.SchemaReference ? table.definition.StorageDescriptor : descriptor)?.Columns ?? [];
     const known = latest.find(
       ({ drift, columns: seen }) =>
         drift.format.kind === format.kind && drift.format.byName === format.byName && sameColumns(seen, columns),
@@ -83,5 +92,36 @@ export function driftFinder(table: Table): (descriptor: StorageDescriptor | unde
     latest.unshift({ columns, drift });
     latest.splice(COMPARISONS_KEPT);
     return drift;
+  };
+}
+
+/** How a partition's descriptor stands against the table's. */
+export interface DescriptorDrift extends Drift {
+  /** The first SerDe or SerDe setting that differs. */
+  formatDifference?: string;
+}
+
+const describeBuckets = ({ NumberOfBuckets = 0, BucketColumns = [] }: StorageDescriptor = {}): string =>
+  NumberOfBuckets > 0 ? `${NumberOfBuckets} by ${BucketColumns}` : 'none';
+
+/** Says how a partition differs from its table, with one object for all that differ alike. Undefined if it does not. */
+export function descriptorInspector(
+  table: Table,
+): (partition: { StorageDescriptor?: StorageDescriptor }) => DescriptorDrift | undefined {
+  const findDrift = driftFinder(table);
+  const usualBuckets = describeBuckets(table.definition.StorageDescriptor);
+  const known = new Map<string, DescriptorDrift>();
+  return ({ StorageDescriptor: descriptor }) => {
+    if (lacksFormat(table, descriptor)) return undefined;
+    const drift = findDrift(descriptor);
+    const difference = formatDifference(table, descriptor);
+    const buckets = describeBuckets(descriptor);
+    const misread =
+      difference ?? (buckets === usualBuckets ? drift.misread : `its buckets are ${buckets}, not ${usualBuckets}`);
+    if (!misread && !drift.conflict && !drift.lacks && drift.extra.length === 0) return undefined;
+    const found = { ...drift, misread, formatDifference: difference };
+    const key = JSON.stringify(found);
+    if (!known.has(key)) known.set(key, found);
+    return known.get(key);
   };
 }
