@@ -1,4 +1,5 @@
 import type { CatalogPartition } from '../aws/glue-partition-reads.ts';
+import type { ListPage } from '../aws/s3.ts';
 import { spread } from '../collections.ts';
 import type { Layout } from '../layout/layout.ts';
 import { projectedSample } from '../layout/learn/assumed.ts';
@@ -48,22 +49,21 @@ const hasFixedFolder = ({ levels }: Layout): boolean => levels.some(({ captures 
 
 /**
  * The layout from the config, or learnt from a page of the catalog and as little of S3 as it takes. Folders are
- * sampled near the given date. Throws `UnclearLayout`.
+ * sampled near the given date, unless the first page of a flat listing is enough. Throws `UnclearLayout`.
  */
 export async function findLayout(
   table: Table,
   listing: Listing,
   partitions: CatalogPartition[],
-  near: Period,
+  { near, firstPage }: { near: Period; firstPage?: ListPage },
 ): Promise<Layout> {
   if (table.settings.layout) return layoutFromTemplate(table.keys, table.settings.layout);
-  const page = await listing.keptPage({});
-  const folders = foldersOfPage(listing, page);
+  const folders = firstPage ? foldersOfPage(listing, firstPage) : { followed: [], passed: [] };
   let layout = layoutFrom(table, partitions, folders);
   const fromCatalog = partitions.filter((partition) => readMark(partition)?.filled !== false).length > 2;
   // One page may show only one of several branches, which would then pass for a fixed folder.
   const isSure = (learnt: Layout): boolean => fromCatalog || (folders.followed.length > 0 && !hasFixedFolder(learnt));
-  if (page.truncated && (layout instanceof UnclearLayout || !isSure(layout)))
+  if (firstPage?.truncated !== false && (layout instanceof UnclearLayout || !isSure(layout)))
     layout = layoutFrom(table, partitions, await sampleFolders(table, listing, near));
   if (layout instanceof UnclearLayout) throw layout;
   return layout;

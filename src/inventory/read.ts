@@ -1,5 +1,5 @@
 import { type PartitionId, readFolder } from '../layout/partition-id.ts';
-import type { PeriodRange } from '../layout/period.ts';
+import type { Period, PeriodRange } from '../layout/period.ts';
 import { Steps, type TableContext } from '../run/steps.ts';
 import { dayAt, type Table } from '../tables/table.ts';
 import { type CatalogPage, estimatePartitions, lookUpIds, readCatalog, readCatalogPage } from './catalog.ts';
@@ -19,6 +19,8 @@ class TooLarge extends Error {}
 export interface ReadOptions<Detail> {
   /** List only the folders of these dates. It may depend on the length of the table's periods. */
   range?: (layout: TableInventory['layout']) => PeriodRange;
+  /** A date in that range, near which the layout is learnt. Today by default. */
+  near?: Period;
   /** List every file, so that each folder's contents are complete. */
   everyFile?: boolean;
   /** Read the partitions' columns too, and keep what this makes of them. */
@@ -101,15 +103,15 @@ export class InventoryReader<Detail = unknown> {
     await lookUpIds(this.#item.aws, inventory, ids, this.#position?.respelt ?? false);
   }
 
-  /** The layout, and the catalog's first page. The first page of S3 is listed beside it. */
+  /** The layout, and the catalog's first page. A scan of the whole table starts beside it. */
   async #open(options: ReadOptions<Detail>): Promise<{ source: InventorySource<Detail>; page: CatalogPage }> {
     const [table, { aws, now }] = [this.#table, this.#item];
     const listing = new Listing(aws, table);
-    const [page] = await Promise.all([
+    const [page, firstPage] = await Promise.all([
       readCatalogPage(aws, table, {}, options.inspect !== undefined),
-      table.settings.layout ? undefined : listing.keptPage({}),
+      table.settings.layout || options.range ? undefined : listing.keptPage({}),
     ]);
-    const layout = await findLayout(table, listing, page.partitions, dayAt(table, now));
+    const layout = await findLayout(table, listing, page.partitions, { near: options.near ?? dayAt(table, now), firstPage });
     const range = options.range?.(layout) ?? {};
     const hasPartitions = page.partitions.length > 0;
     return { source: { table, layout, listing, range, padding: {}, hasPartitions, inspect: options.inspect }, page };

@@ -49,6 +49,9 @@ function usualHours(inventory: TableInventory, today: Period): Set<number> | und
   return new Set(Array.from({ length: 24 }, (_, hour) => hour).filter(isUsual));
 }
 
+/** A load date beside the event's date names a day that is over. */
+const hasSecondDate = ({ texts }: PartitionId): boolean => texts.some((text = '') => /^\d{4}-\d\d-\d\d/.test(text));
+
 /** The coming partitions of each series that had data in most of its recent periods, or at that hour on most days. */
 function* recurringIds(inventory: TableInventory, layout: Layout, unit: Unit, today: Period): Generator<PartitionId> {
   const [from, current] = [recentFrom(layout, today), startOf(today, cycleUnit(unit))];
@@ -60,7 +63,7 @@ function* recurringIds(inventory: TableInventory, layout: Layout, unit: Unit, to
   for (const { path, period } of history(inventory, from, current)) {
     const id = readFolder(layout, path);
     // A series that is spelt otherwise would not write where its partition points.
-    if (!id || formatFolder(layout, id) !== path) continue;
+    if (!id || formatFolder(layout, id) !== path || hasSecondDate(id)) continue;
     const row = counts.add(`${hourOfDay(period)} ${seriesKey(layout, id)}`);
     counts.set(row, 'periods', counts.get(row, 'periods') + 1);
     if (counts.get(row, 'periods') !== needed) continue;

@@ -64,7 +64,8 @@ function planDuplicate(claim: Claim, { partitions }: Mismatch, plan: Plan): bool
   const [keeper, second] = claim.readers.toSorted(byPrecedence);
   if (!keeper || !second || isSame(claim, keeper)) return false;
   const doubles = heldContents(claim)?.exists !== false;
-  const example = `${partitionLabel(claim)} ([${keeper.values.join(', ')}] and [${claim.values.join(', ')}])`;
+  const both = [keeper, claim].map(({ values }) => `[${values.join(', ')}]`).sort();
+  const example = `${partitionLabel(claim)} (${both.join(' and ')})`;
   // The folder counts once, however many partitions read it.
   const finding: Observation | undefined =
     doubles && isSame(claim, second) ? { kind: 'shared-folders', example } : undefined;
@@ -90,7 +91,7 @@ function planMissing(folders: UnreadFolder[], policy: Policy, plan: Plan): void 
       Number(isUsual(b)) - Number(isUsual(a)) ||
       (a.path < b.path ? -1 : 1),
   );
-  for (const { path, nested } of folders.filter((folder) => folder !== chosen && mayHaveData(folder)))
+  for (const { path, nested } of folders.filter((folder) => folder !== chosen && (folder.nested || mayHaveData(folder))))
     plan.observations.push({ kind: nested ? 'nested-folders' : 'rival-folders', example: path });
   if (!chosen) return;
   const { id, path } = chosen;

@@ -54,8 +54,10 @@ export class TableSync {
     this.#item = item;
     this.#table = table;
     this.#options = options;
+    const bound = options.range.from ?? options.range.until;
     this.reader = new InventoryReader(item, table, {
-      range: (layout) => this.#listedRange(layout),
+      range: bound === undefined ? undefined : (layout) => this.#listedRange(layout),
+      near: options.ahead ? options.today : bound,
       // One table's history must not keep another's data waiting. A dry run would count these twice.
       beforeWaiting:
         options.ahead && !options.dryRun ? () => this.#createCurrent({ tallies: {}, notes: [] }) : undefined,

@@ -189,7 +189,7 @@ describe('a table kept by sync', () => {
     await keep(['dt'], 15, (t, date) => new Date(date).getUTCDay() % 6 > 0 && t.write(`dt=${date}/a`));
     expect(await examine()).toMatchObject({
       findings: [],
-      notes: [expect.stringMatching(/^4 past/), expect.anything()],
+      notes: [expect.stringMatching(/^2 past/), expect.anything()],
     });
     sandbox.s3.deletePrefix('s3://lake/t/dt=2024-02-20/');
     expect((await examine()).findings).toMatchObject([{ kind: 'empty-partitions', examples: ['dt=2024-02-20/'] }]);
@@ -213,6 +213,7 @@ describe('a table kept by sync', () => {
     ['a day of a steady region beside a sparse one', ['region', 'dt'], 15, twoRegions, ['region=eu/dt=2024-02-28/'], 1],
   ])('reports the loss of %s', async (_, keys, days, write, folders, count) => {
     await keep(keys, days, write);
+    await run(sync, { tables: ['db.t'] });
     expect(await kinds()).toEqual([]);
     for (const folder of folders) sandbox.s3.deletePrefix(`s3://lake/t/${folder}`);
     expect((await examine()).findings).toMatchObject([{ kind: 'empty-partitions', count }]);
@@ -255,11 +256,11 @@ describe('what cannot be seen', () => {
   });
 });
 
-it('prints findings as text, and exits with 1 until they are mended', async () => {
+it('prints findings as text, and exits with 1 until they are fixed', async () => {
   healthy().write('dt=2024-03-04/b', parquet('coupon:string'));
   expect(await cli(['doctor', 'db.t'])).toMatchObject({
     status: 1,
-    stdout: expect.stringContaining('Mend: uncrawl doctor db.t --fix'),
+    stdout: expect.stringContaining('Fix: uncrawl doctor db.t --fix'),
   });
   expect(await cli(['doctor', 'db.t', '--yes'])).toMatchObject({ status: 2 });
   expect(await cli(['doctor', 'db.t', '--fix'])).toMatchObject({
@@ -269,7 +270,7 @@ it('prints findings as text, and exits with 1 until they are mended', async () =
   expect(writesTo(sandbox)).toEqual([]);
   expect(await cli(['doctor', 'db.t', '--fix', '--yes'])).toMatchObject({
     status: 0,
-    stdout: expect.stringContaining('mended'),
+    stdout: expect.stringContaining('fixed'),
   });
   sandbox.s3.put('s3://lake/t/\u001b[2Jx/a');
   expect((await cli(['doctor', 'db.t'])).stdout).toContain('\\u001b[2Jx/');

@@ -75,7 +75,7 @@ it('learns, from any few partitions, a layout that gives their folders back', ()
       const partitions = times
         .map((time) => family.partition(fieldsAt(time), family.others?.[0]))
         .map(([folder, ...values]) => ({ folder, values }));
-      const { layout } = learnLayout({
+      const layout = learnLayout({
         name: 't',
         keys: keysOf(family.keys),
         partitions,
@@ -95,7 +95,7 @@ it('learns, from any few folders, a layout that gives their values', () => {
     (family, times) => {
       const rows = times.map((time) => family.partition(fieldsAt(time), family.others?.[0]));
       const folders = { followed: rows.map(([folder]) => splitFolder(folder)), passed: [] };
-      const { layout } = learnLayout({ name: 't', keys: keysOf(family.keys), partitions: [], folders });
+      const layout = learnLayout({ name: 't', keys: keysOf(family.keys), partitions: [], folders });
       for (const [folder, ...values] of rows) expect(formatValues(layout, readFolder(layout, folder))).toEqual(values);
       expect(layout.unit).toBe(layoutFromTemplate(layout.keys, family.template).unit);
     },

@@ -222,9 +222,10 @@ describe.each([backfill, sync])('folders, by $name', (command) => {
   it('leaves alone a partition that was pointed elsewhere, and says so', async () => {
     const t = table(['dt'], ['dt=2024-03-03/a', 'dt=2024-03-04/a']);
     t.register(['2024-03-03'], 's3://archive/fixed/');
+    t.write('s3://archive/fixed/a');
     expect(await runOne()).toMatchObject({
       status: 'changed',
-      notes: [expect.stringContaining('pointed elsewhere: dt=2024-03-03/')],
+      notes: [expect.stringContaining('newer data elsewhere: dt=2024-03-03/')],
     });
     expect(t.partitions()).toEqual({ '2024-03-03': 's3://archive/fixed/', '2024-03-04': 'dt=2024-03-04/' });
   });

@@ -40,13 +40,15 @@ describe.each(LAYOUT_FAMILIES)('$name', (family) => {
   });
 
   it.each(['folders', 'partitions'])('is learnt from its %s by sync, which then has nothing to write', async (from) => {
-    const { t, partitions } = tableWithHistory(family);
+    // The last week has data at 07:00 and 13:00 each day, so those hours are the ones to come.
+    const atUsualHours = (days) => days.flatMap((day) => [7, 13].map((hour) => Date.UTC(2024, 2, day, hour)));
+    const months = [0, 1, 2, 3, 4].map((back) => Date.UTC(2024, 1 - back, 9, 7));
+    const { t, partitions } = tableWithHistory(family, [...HISTORY, ...months, ...atUsualHours([-1, 0, 1, 2, 3, 4])]);
     if (from === 'partitions') {
       for (const [values, folder] of Object.entries(partitions)) t.register(values.split(','), folder);
     }
     const report = await run(sync, { tables });
-    const hours = /H}/.test(family.template) ? 48 : 1;
-    const coming = Array.from({ length: hours }, (_, hour) => Date.UTC(2024, 2, 5, hour));
+    const coming = atUsualHours(/H}/.test(family.template) ? [5, 6] : [5]);
     expect(report.tables).toMatchObject([{ layout: family.template }]);
     expect(report.ok).toBe(true);
     expect(t.partitions()).toEqual({ ...partitions, ...partitionsAt(family, coming) });
@@ -54,7 +56,7 @@ describe.each(LAYOUT_FAMILIES)('$name', (family) => {
     sandbox.clearCalls();
     expect((await run(sync, { tables })).tables).toMatchObject([{ status: 'unchanged' }]);
     const actions = sandbox.calls.filter(({ service }) => service === 'glue').map(({ action }) => action);
-    expect([...new Set(actions)]).toEqual(['GetTable', 'BatchGetPartition']);
+    expect([...new Set(actions)]).toEqual(['GetTable', 'GetPartitions']);
   });
 
   it('gives the same catalog when its template is written in the config', async () => {

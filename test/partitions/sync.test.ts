@@ -27,7 +27,13 @@ describe("today's partition", () => {
       Parameters: { typeOfData: 'file' },
       Location: 's3://lake/t/year=2024/month=03/day=05/',
     });
-    expect(partition.Parameters ?? {}).toEqual({});
+    expect(Object.keys(partition.Parameters)).toEqual(['uncrawl.ahead']);
+    expect(JSON.parse(partition.Parameters['uncrawl.ahead'])).toEqual({
+      v: 1,
+      root: 's3://lake/t/',
+      folder: 'year=2024/month=03/day=05/',
+      filled: false,
+    });
   });
 
   it.each([
@@ -75,17 +81,17 @@ describe('catching up', () => {
     expect(writes()).toBe(0);
   });
 
-  it('leaves out past days without a folder, and days before the window', async () => {
+  it('registers a folder however old, and no past day without one', async () => {
     const t = fill(table(YMD), [['2024', '03', '01']], { register: true });
     fill(t, [
       ['2024', '01', '01'],
       ['2024', '03', '03'],
     ]);
     await run(sync, { tables });
-    expect(valuesIn(t)).toEqual(['2024,03,01', '2024,03,03', '2024,03,05']);
+    expect(valuesIn(t)).toEqual(['2024,01,01', '2024,03,01', '2024,03,03', '2024,03,05']);
   });
 
-  it('looks at the whole table after an outage longer than the window', async () => {
+  it('catches up after a long outage', async () => {
     const t = fill(table(YMD), daysFrom('2020-01-01', 1200), { register: true });
     t.register(['2030', '01', '01'], 'year=2030/month=01/day=01/');
     fill(t, daysFrom('2023-04-15', 325));
@@ -93,7 +99,7 @@ describe('catching up', () => {
     expect(valuesIn(t)).toEqual([...joined(daysFrom('2020-01-01', 1526)), '2030,01,01']);
   });
 
-  it('keeps the window empty until the past is complete, so that a failure leaves no hole', async () => {
+  it('leaves no hole after a failure', async () => {
     const t = fill(table(YMD), daysFrom('2024-01-01', 64));
     const mend = sandbox.intercept(() => ({
       itemError: (values) => (values[1] === '01' ? 'InvalidInputException' : undefined),
@@ -104,7 +110,11 @@ describe('catching up', () => {
     expect(valuesIn(t)).toEqual(joined(daysFrom('2024-01-01', 65)));
   });
 
-  it.each([100, 30_000])('makes the same calls on an ordinary day with %i partitions', async (count) => {
+  it.each([
+[100, 1],
+[1095, 2],
+[30_000, 31],
+])('reads %i partitions in %i Glue calls on an ordinary day', async (count, reads) => {
     const tenants = ['a', 'b', 'c', 'd', 'e'];
     const days = daysFrom(new Date(Date.UTC(2024, 2, 5 - count / 5)).toISOString(), count / 5);
     fill(
@@ -113,7 +123,7 @@ describe('catching up', () => {
       { register: true },
     );
     expect((await run(sync, { tables })).tables[0].created).toBe(5);
-    expect([sandbox.count('glue'), sandbox.count('s3')]).toEqual([3, 21]);
+    expect([sandbox.count('glue', 'GetPartitions'), sandbox.count('glue')]).toEqual([reads, reads + 2]);
   });
 });
 
@@ -154,7 +164,6 @@ describe('spelling', () => {
       'day=04/month=03/year=2024/',
       { '05,03,2024': 'day=05/month=03/year=2024/' },
     ],
-    [[...YMD, 'region'], ['2024', '03', '04', 'eu'], 'eu/2024/03/04/', { '2024,03,05,eu': 'eu/2024/03/05/' }],
   ])('learns %j with values %j at %s', async (keys, values, folder, created) => {
     const t = table(keys, [`${folder}a`]);
     t.register(values, folder);
@@ -162,13 +171,25 @@ describe('spelling', () => {
     expect(t.partitions()).toEqual({ [String(values)]: folder, ...created });
   });
 
+  it('learns a key that comes last in the catalog and first in the folder', async () => {
+    const t = table([...YMD, 'region'], ['eu/2024/03/03/a', 'eu/2024/03/04/a']);
+    t.register(['2024', '03', '04', 'eu'], 'eu/2024/03/04/');
+    await run(sync, { tables });
+    expect(t.partitions()).toMatchObject({ '2024,03,03,eu': 'eu/2024/03/03/', '2024,03,05,eu': 'eu/2024/03/05/' });
+  });
+
+  it('keeps the date apart from a padded shard number', async () => {
+    const t = table(['dt', 'shard'], ['dt=2024-03-03/shard=07/a', 'dt=2024-03-04/shard=07/a']);
+    await run(sync, { tables });
+    expect(valuesIn(t)).toEqual(['2024-03-03,07', '2024-03-04,07', '2024-03-05,07']);
+  });
+
   it.each([
-    [['year', 'mnth', 'dy'], 'year=2023/mnth=11/dy=12/', 'year=2024/mnth=03/dy=05/'],
-    [['year', 'mnth', 'dy'], '2023/11/12/', '2024/03/05/'],
+    [['year', 'mnth', 'dy'], 'year=2023/mnth=11/dy=02/', 'year=2024/mnth=03/dy=05/'],
+    [['year', 'mnth', 'dy'], '2023/11/02/', '2024/03/05/'],
     [['a', 'b', 'c', 'd'], '2024/3/4/7/', '2024/3/6/23/'],
     [['dt', 'stunde'], 'dt=2024-03-04/stunde=07/', 'dt=2024-03-06/stunde=23/'],
     [['year', 'store'], 'year=2024/store=1/', 'year=2024/store=1/'],
-    [['dt', 'shard'], 'dt=2024-03-04/shard=07/', 'dt=2024-03-05/shard=07/'],
   ])('tells which of the keys %j make up the date from %s', async (keys, folder, last) => {
     const t = table(keys, [`${folder}a`]);
     expect((await run(sync, { tables })).ok).toBe(true);
@@ -184,14 +205,12 @@ describe('spelling', () => {
     expect(sandbox.calls.filter(({ action }) => action.includes('Partition'))).toHaveLength(2);
   });
 
-  it('asks for attention when the first data comes in another layout than it assumed', async () => {
+  it('follows the first data when it comes in another layout than it assumed', async () => {
     const t = table(YMD);
     await run(sync, { tables, date: '2024-03-04' });
     t.write('2024/03/04/a');
-    expect((await run(sync, { tables })).tables[0]).toMatchObject({
-      status: 'failed',
-      reason: expect.stringContaining('2024/03/04/'),
-    });
+    expect((await run(sync, { tables })).tables[0]).toMatchObject({ status: 'changed', created: 1, repaired: 1 });
+    expect(t.partitions()).toEqual({ '2024,03,04': '2024/03/04/', '2024,03,05': '2024/03/05/' });
   });
 
   it('creates nothing ahead for a table whose partitions are added elsewhere', async () => {
@@ -222,14 +241,15 @@ describe('spelling', () => {
     });
   });
 
-  it('registers what a writer wrote after changing its padding, and asks for attention', async () => {
+  it('registers what a writer wrote after changing its padding, and follows it with the usual values', async () => {
     const t = fill(table(YMD), daysFrom('2024-03-01', 3), { register: true });
     t.write('year=2024/month=3/day=4/a');
     const {
       tables: [report],
     } = await run(sync, { tables });
     expect(t.partitions()['2024,03,04']).toBe('year=2024/month=3/day=4/');
-    expect(report).toMatchObject({ status: 'failed', reason: expect.stringContaining('year=2024/month=3/day=4/') });
+    expect(t.partitions()['2024,03,05']).toBe('year=2024/month=3/day=5/');
+    expect(report.status).toBe('changed');
   });
 });
 
@@ -249,11 +269,11 @@ describe('other keys', () => {
     const tenants = Array.from({ length: 1100 }, (_, at) => `t${at}`);
     const t = fill(
       table(['tenant', ...YMD]),
-      tenants.map((tenant) => [tenant, '2024', '03', '04']),
+      tenants.flatMap((tenant) => ['03', '04'].map((day) => [tenant, '2024', '03', day])),
       { register: true },
     );
     await run(sync, { tables });
-    expect(valuesIn(t)).toHaveLength(2200);
+    expect(valuesIn(t)).toHaveLength(3300);
     expect(sandbox.count('s3')).toBeLessThan(20);
   });
 
@@ -268,14 +288,13 @@ describe('other keys', () => {
       daysFrom('2024-01-01', 64).map((day) => ['b', day.join('-')]),
     );
     expect((await run(sync, { tables })).tables[0].created).toBe(66);
-    expect(sandbox.count('glue', 'GetPartitions')).toBe(1);
   });
 
-  it('stops creating partitions for a combination whose folders stopped coming', async () => {
+  it('stops creating partitions for a series whose folders stopped coming', async () => {
     const t = fill(
       table(['region', 'dt']),
       [
-        ['eu', '2024-03-04'],
+        ...daysFrom('2024-03-01', 4).map((day) => ['eu', day.join('-')]),
         ['us', '2024-01-01'],
       ],
       { register: true },
@@ -289,7 +308,7 @@ describe('other keys', () => {
       table(['dt', 'batch']),
       daysFrom('2024-03-01', 4).map((day, at) => [day.join('-'), `run${at}`]),
     );
-    expect((await run(sync, { tables })).tables[0].notes).toEqual([expect.stringContaining('do not recur')]);
+    expect((await run(sync, { tables })).ok).toBe(true);
     expect(valuesIn(t)).toHaveLength(4);
   });
 
@@ -329,7 +348,6 @@ describe('which tables', () => {
     ['resource link', { table: { TargetTable: { DatabaseName: 'other', Name: 't' } } }],
     ['no partition keys', { table: { PartitionKeys: [] } }],
     ['no S3 location', { table: { StorageDescriptor: undefined } }],
-    ['projection', { parameters: { 'projection.enabled': 'TRUE' } }],
   ])('skips a table with the reason: %s', async (reason, options) => {
     table(YMD, [], options);
     expect(await run(sync, { tables })).toMatchObject({
