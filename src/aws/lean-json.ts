@@ -1,10 +1,12 @@
+import { isAscii } from 'node:buffer';
 import type { Column, PartitionInput } from '@aws-sdk/client-glue';
 
 const NULL_MEMBER = /:\s*null/;
 
 /** A Glue reply as the SDK would give it, except that timestamps stay epoch seconds. */
 export function parseGlueReply<Reply>(body: Buffer): Reply {
-  const text = body.toString();
+  // Latin-1 is a plain copy, which is several times faster than decoding.
+  const text = body.toString(isAscii(body) ? 'latin1' : 'utf8');
   // A reviver makes parsing several times slower, and Glue seldom sends a null.
   return JSON.parse(text, NULL_MEMBER.test(text) ? (_name, value) => value ?? undefined : undefined);
 }

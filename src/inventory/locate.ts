@@ -27,9 +27,6 @@ export interface ScanScope {
 
 const TABLE_ROOT: Located = { kind: 'inner', folder: '', depth: 0, covered: false, id: ROOT };
 
-/** A string cut from a reply keeps the whole reply alive; this copy does not. */
-export const detach = (text: string): string => Buffer.from(text).toString();
-
 function overlap({ date }: PartitionId, { from = -Infinity, until = Infinity }: PeriodRange): 'none' | 'part' | 'all' {
   if (from === -Infinity && until === Infinity) return 'all';
   const known = UNITS.findIndex((_, rank) => date[rank] === undefined);
@@ -68,7 +65,7 @@ export class Locator {
     for (let parent = this.#open.at(-1) ?? TABLE_ROOT; ; ) {
       const end = path.indexOf('/', parent.folder.length);
       if (end < 0) return path.length === parent.folder.length ? parent : { ...parent, kind: 'file' };
-      parent = locateChild(this.#scope, parent, detach(path.slice(0, end + 1)));
+      parent = locateChild(this.#scope, parent, path.slice(0, end + 1));
       if (parent.kind !== 'inner') return parent;
       this.#open.push(parent);
       this.entered[parent.depth] = (this.entered[parent.depth] ?? 0) + 1;

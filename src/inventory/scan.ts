@@ -1,7 +1,7 @@
 import { compareKeys, type ListPage, pastFolder, type S3File } from '../aws/s3.ts';
 import type { PartitionId } from '../layout/partition-id.ts';
 import { countWithin, earlier, joinRanges, type KeyRange, rangeOfPath, startsBefore } from './key-range.ts';
-import { detach, type Located, Locator, type ScanScope } from './locate.ts';
+import { type Located, Locator, type ScanScope } from './locate.ts';
 import {
   afterFlat,
   afterFlatOfEveryFile,
@@ -55,7 +55,7 @@ function listFile({ listing }: ScanScope, file: S3File): ListedPath[] {
   if (!listing.isTableData(file)) return [];
   const summary = emptySummary(true, true);
   addFile(summary, file);
-  return [{ path: detach(file.key), kind: 'stray', summary }];
+  return [{ path: file.key, kind: 'stray', summary }];
 }
 
 /** The index past the files in `folder`, which start at `start`. They are added to `summary`, if there is one. */
@@ -92,7 +92,7 @@ function readFlatPage(scope: ScanScope, task: Task, files: S3File[]): FlatPage &
     lastFolder = located.folder;
     index = end;
   }
-  const after = lastFolder ? pastFolder(lastFolder) : detach(files.at(-1)?.key ?? '');
+  const after = lastFolder ? pastFolder(lastFolder) : (files.at(-1)?.key ?? '');
   return { paths, first: files[0]?.key ?? '', after, entered: locator.entered, partitionSizes };
 }
 
@@ -283,7 +283,7 @@ export class Scan {
 
   #readEveryFile(task: Task, files: S3File[], goesOn: boolean): Task[] {
     const { paths, after } = readFlatPage(this.#scope, task, files);
-    const lastKey = detach(files.at(-1)?.key ?? '');
+    const lastKey = files.at(-1)?.key ?? '';
     const last = paths.at(-1);
     const endsInFolder = isInside(lastKey, last);
     if (endsInFolder && (goesOn || isInside(task.until, last))) this.#addPart(paths.pop());

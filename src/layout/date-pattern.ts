@@ -52,8 +52,11 @@ export function formatField({ unit, padded }: DateField, date: DateFields): stri
   return padded && field < 10 ? `0${field}` : `${field}`;
 }
 
-export const formatDate = (pattern: DatePattern, date: DateFields): string =>
-  pattern.map((piece) => (typeof piece === 'string' ? piece : formatField(piece, date))).join('');
+export function formatDate(pattern: DatePattern, date: DateFields): string {
+  let text = '';
+  for (const piece of pattern) text += typeof piece === 'string' ? piece : formatField(piece, date);
+  return text;
+}
 
 /** Captures a field in either padding, unless digits touch it and only its width says where it ends. */
 export function fieldSource(field: DateField, before: unknown, after: unknown): string {

@@ -19,14 +19,17 @@ export interface Key {
 }
 
 // Hive's escaping is not URL encoding: it leaves spaces, `+` and everything beyond ASCII alone.
+const ESCAPED = /[^ -~\u0080-\uffff]|["#%'*/:=?\\{[\]^]/g;
+const escapeCharacter = (character: string): string =>
+  `%${character.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`;
+const unescapeCharacter = (_: string, hex: string): string => String.fromCharCode(Number.parseInt(hex, 16));
+
+// These two run for every value of every partition, and a `replace` is slow even where it finds nothing.
 export const escapePath = (value: string): string =>
-  value.replace(
-    /[^ -~\u0080-\uffff]|["#%'*/:=?\\{[\]^]/g,
-    (character) => `%${character.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`,
-  );
+  value.search(ESCAPED) < 0 ? value : value.replace(ESCAPED, escapeCharacter);
 
 export const unescapePath = (text: string): string =>
-  text.replace(/%([0-9a-f]{2})/gi, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)));
+  text.includes('%') ? text.replace(/%([0-9a-f]{2})/gi, unescapeCharacter) : text;
 
 export const isIntegerType = (type: string): boolean => Object.hasOwn(INTEGER_BITS, type);
 

@@ -13,6 +13,8 @@ export interface PartitionId {
 
 export const ROOT: PartitionId = { texts: [], date: [] };
 
+type KeyDate = NonNullable<LayoutKey['date']>;
+
 const textValue = (key: LayoutKey, text: string): string => (key.escaped ? unescapePath(text) : text);
 
 /** `region=eu` where bare folders are expected is another layout, not a region of that name. */
@@ -44,9 +46,10 @@ export function readLevel(layout: Layout, depth: number, name: string, parent: P
   const level = layout.levels[depth];
   const match = level?.matcher.exec(name);
   if (!level || !match) return level && readNullDate(layout, level, name, parent);
-  const id = { texts: [...parent.texts], date: [...parent.date] };
-  for (const [at, { key, field }] of level.captures.entries()) {
-    const text = match[at + 1] ?? '';
+  const id = { texts: parent.texts.slice(), date: parent.date.slice() };
+  let group = 1;
+  for (const { key, field } of level.captures) {
+    const text = match[group++] ?? '';
     const layoutKey = layout.keys[key];
     if (field) {
       if (!setField(id.date, unitRank(field.unit), Number(text))) return undefined;
@@ -70,30 +73,36 @@ export function readFolder(layout: Layout, folder: string): PartitionId | undefi
   return segments.length === layout.levels.length ? readPath(layout, segments) : undefined;
 }
 
+/** Adds the fields of one date key's value to `date`. False if it is no such date, or contradicts another key. */
+function readDateValue({ value: pattern, valueMatcher }: KeyDate, value: string, date: DateFields): boolean {
+  const match = valueMatcher.exec(value);
+  const numbers = match ?? readDateText(unescapePath(value))?.fields ?? [];
+  let at = match ? 1 : 0;
+  for (const piece of pattern) {
+    if (typeof piece !== 'string' && !setField(date, unitRank(piece.unit), Number(numbers[at++]))) return false;
+  }
+  return at === numbers.length;
+}
+
 /** The partition that catalog values stand for, in whichever padding they are written. */
-export function readValues(layout: Layout, values: string[]): PartitionId | undefined {
+export function readValues({ keys }: Layout, values: string[]): PartitionId | undefined {
   const id: PartitionId = { texts: [], date: [] };
-  for (const [index, key] of layout.keys.entries()) {
+  for (let index = 0; index < keys.length; index++) {
+    const key = keys[index];
     const value = values[index];
-    if (value === undefined) return undefined;
-    if (!key.date || value === NULL_VALUE) {
-      id.texts[index] = key.escaped ? escapePath(value) : value;
-      continue;
-    }
-    const fields = fieldsIn(key.date.value);
-    const numbers =
-      key.date.valueMatcher.exec(value)?.slice(1).map(Number) ?? readDateText(unescapePath(value))?.fields;
-    if (numbers?.length !== fields.length) return undefined;
-    if (!fields.every(({ unit }, at) => setField(id.date, unitRank(unit), numbers[at] ?? 0))) return undefined;
+    if (!key || value === undefined) return undefined;
+    if (!key.date || value === NULL_VALUE) id.texts[index] = key.escaped ? escapePath(value) : value;
+    else if (!readDateValue(key.date, value, id.date)) return undefined;
   }
   return isPossibleDate(id.date) ? id : undefined;
 }
 
 export function formatFolder(layout: Layout, { texts, date }: PartitionId): string {
-  const pieces = layout.parts.map((part) =>
-    typeof part === 'string' ? part : (texts[part.key] ?? formatDate(part.date?.folder ?? [], date)),
-  );
-  return `${pieces.join('')}/`;
+  let folder = '';
+  for (const part of layout.parts) {
+    folder += typeof part === 'string' ? part : (texts[part.key] ?? formatDate(part.date?.folder ?? [], date));
+  }
+  return `${folder}/`;
 }
 
 function spell(

@@ -20,8 +20,8 @@ export interface PeriodRange {
 
 export const unitRank = (unit: Unit): number => UNITS.indexOf(unit);
 
-export const periodOfFields = ([year = 1970, month = 1, day = 1, hour = 0]: DateFields): Period =>
-  Date.UTC(year, month - 1, day, hour);
+export const periodOfFields = (date: DateFields): Period =>
+  Date.UTC(date[0] ?? 1970, (date[1] ?? 1) - 1, date[2] ?? 1, date[3] ?? 0);
 
 export function dateFields(period: Period): number[] {
   const date = new Date(period);

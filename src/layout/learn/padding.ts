@@ -25,7 +25,9 @@ function folderDigits({ levels }: Layout, folder: string): Digits {
   const names = splitFolder(folder);
   return levels.map(({ matcher, captures }, depth) => {
     const match = matcher.exec(names[depth] ?? '');
-    return captures.flatMap(({ field }, at): Digits[number] => (field ? [[field, match?.[at + 1]]] : []));
+    const digits: Digits[number] = [];
+    for (const [at, { field }] of captures.entries()) if (field) digits.push([field, match?.[at + 1]]);
+    return digits;
   });
 }
 
@@ -37,8 +39,11 @@ function valueDigits({ keys }: Layout, values: string[]): Digits {
 }
 
 function readSample(period: Period, digits: Digits): Sample {
-  const shown = digits.flat().filter(([{ unit }, text]) => unit !== 'year' && Number(text) < 10);
-  return { period, padded: Object.fromEntries(shown.map(([{ unit }, text]) => [unit, text?.length === 2])) };
+  const padded: Sample['padded'] = {};
+  for (const group of digits) {
+    for (const [{ unit }, text] of group) if (unit !== 'year' && Number(text) < 10) padded[unit] = text?.length === 2;
+  }
+  return { period, padded };
 }
 
 /** Takes in one folder, or one partition's values. Most show nothing new, and cost only a comparison. */
