@@ -31,11 +31,13 @@ export async function readPages<Page extends { NextToken?: string }, Item>(
   aws: Aws,
   call: PagedCall<Page, Item>,
 ): Promise<{ items: Item[]; token?: string }> {
-  const items: Item[] = [];
+  let items: Item[] = [];
   let { token } = call;
   do {
     const page = await aws.call(glue, call, (client, attempt) => call.send(client, token, attempt));
-    items.push(...(call.items(page) ?? []));
+    const more = call.items(page) ?? [];
+    // A single page is not copied, so a caller that empties it frees it.
+    items = items.length > 0 ? items.concat(more) : more;
     token = page.NextToken;
   } while (token && !call.enough?.(items));
   return { items, token };

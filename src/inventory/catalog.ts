@@ -68,7 +68,8 @@ export async function readCatalog(
     let position = start;
     for (let pages = 0; position && pages < maxPages && !failed; pages++) {
       const page = await readCatalogPage(aws, table, position, columns);
-      visit(page.partitions);
+      // Emptied, or the promises that have waited long for this page would keep it until a full garbage collection.
+      visit(page.partitions.splice(0));
       position = page.next;
     }
     return position;
