@@ -32,7 +32,16 @@ export async function simulate(sandbox, product, seed, afterSync) {
 }
 
 class Simulation {
-  totals = { runs: 0, ok: 0, failures: 0, repairs: 0, freshnessRuns: 0, fresh: 0, mostEmpty: 0 };
+  totals = {
+    runs: 0,
+    ok: 0,
+    failures: 0,
+    failuresWithoutRights: 0,
+    repairs: 0,
+    freshnessRuns: 0,
+    fresh: 0,
+    mostEmpty: 0,
+  };
   violations = [];
 
   constructor(world, product, afterSync) {
@@ -97,6 +106,7 @@ class Simulation {
     const empty = listEmptyAhead(world);
     totals.runs++;
     totals[report.status === 'failed' ? 'failures' : 'ok']++;
+    if (report.status === 'failed' && !world.scenario.mayRepair) totals.failuresWithoutRights++;
     totals.mostEmpty = Math.max(totals.mostEmpty, empty.length);
     this.record([...judgeSync(world, report), ...judgeEmptyPartitions(world, empty)]);
     if (twice) await this.syncAgain(report);

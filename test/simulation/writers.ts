@@ -19,7 +19,7 @@ export function planWriters(world) {
 /** Fills a folder beyond one page of a listing, with data or with a job's leftovers, which sort before its data. */
 function writeBurst(world) {
   const { random } = world.scenario;
-  const file = random.pick([...world.files.values()].filter(({ slot, corrected }) => slot && !corrected));
+  const file = random.pick([...world.files.values()].filter(({ slot, url }) => slot && url.startsWith(world.root)));
   if (!file) return;
   const folder = file.url.replace(/[^/]+$/, '');
   const leftovers = random.chance(0.5);
