@@ -61,6 +61,22 @@ function route({ method, url, headers }: HttpRequest): ServiceName {
   return method === 'POST' && url === '/' ? 'sns' : 's3';
 }
 
+/** All interceptors run, and the first fault wins. One that is an error is thrown. */
+async function intercept({ interceptors }: ServerSettings, call: Call): Promise<Fault | undefined> {
+  let fault: Fault | undefined;
+  for (const interceptor of [...interceptors]) {
+    const answer = await interceptor(call);
+    fault ??= answer;
+  }
+  if (fault && 'error' in fault)
+    throw new ServiceError(fault.error, fault.message ?? `${fault.error} injected by the sandbox`, fault.status);
+  return fault;
+}
+
+// A bug in the sandbox or an interceptor must be loud, so it gets a status that no client retries.
+const toServiceError = (thrown: unknown): ServiceError =>
+  thrown instanceof ServiceError ? thrown : new ServiceError('SandboxError', String((thrown as Error).stack), 400);
+
 async function serve(settings: ServerSettings, request: HttpRequest, response: ServerResponse): Promise<void> {
   const arrivedAt = performance.now();
   const service = settings.services[route(request)];
@@ -72,29 +88,19 @@ async function serve(settings: ServerSettings, request: HttpRequest, response: S
     const call = { service: service.name, action, input, throttled: false };
     record = settings.recordInputs ? call : { ...call, input: NO_INPUT };
     settings.calls.push(record);
-    for (const interceptor of [...settings.interceptors]) {
-      const answer = await interceptor(call);
-      fault ??= answer;
-    }
+    fault = await intercept(settings, call);
     if (fault && 'hang' in fault) return;
     if (fault && 'drop' in fault && fault.drop === 'before') return void response.destroy();
-    if (fault && 'error' in fault) {
-      throw new ServiceError(fault.error, fault.message ?? `${fault.error} injected by the sandbox`, fault.status);
-    }
     if (!service.admit(action)) throw new ServiceError('ThrottlingException', 'Rate exceeded');
     reply = run(fault);
   } catch (thrown) {
-    // A bug in the sandbox or an interceptor must be loud, so it gets a status that no client retries.
-    const error =
-      thrown instanceof ServiceError ? thrown : new ServiceError('SandboxError', String((thrown as Error).stack), 400);
+    const error = toServiceError(thrown);
     if (record && THROTTLE_CODES.test(error.code)) record.throttled = true;
     reply = service.formatError(error);
   }
-  if (settings.latency) {
-    // The sandbox's own work counts towards the modelled time instead of adding to it.
-    const remaining = service.baseMs + (reply.extraMs ?? 0) - (performance.now() - arrivedAt);
-    if (remaining > 0) await sleep(Math.ceil(remaining));
-  }
+  // The sandbox's own work counts towards the modelled time instead of adding to it.
+  const remaining = settings.latency ? service.baseMs + (reply.extraMs ?? 0) - (performance.now() - arrivedAt) : 0;
+  if (remaining > 0) await sleep(Math.ceil(remaining));
   if (fault && 'drop' in fault) return void response.destroy();
   const body = typeof reply.body === 'string' ? Buffer.from(reply.body) : reply.body;
   response.writeHead(reply.status ?? 200, { 'content-length': body.length, ...reply.headers }).end(body);

@@ -89,7 +89,10 @@ export function compileExpression(expression: string, keys: Column[]): Predicate
       return value;
     };
     if (!TEXT_TYPES.test(type)) numericKeys.set(index, read);
+    return comparison(read, operand);
+  }
 
+  function comparison(read: (values: string[]) => Value, operand: () => Value): Predicate {
     if (accept('IS')) {
       const isNotNull = accept('NOT');
       expect('NULL');

@@ -1,5 +1,5 @@
 import { isScanned } from '../inventory/contents.ts';
-import type { TableInventory } from '../inventory/inventory.ts';
+import type { PartitionRecord, TableInventory } from '../inventory/inventory.ts';
 import { InventoryReader } from '../inventory/read.ts';
 import { UnclearLayout } from '../layout/learn/learn.ts';
 import { partitionPeriod } from '../layout/partition-id.ts';
@@ -54,30 +54,29 @@ export const doctorSkipReason = (table: Table): string | undefined =>
 export const expectsPartitions = (inventory: TableInventory): boolean =>
   keepsPartitions(inventory) && (inventory.hasPartitions || !isProjected(inventory.table));
 
-/** The folders that hold the table's Parquet files: by period, or else by when they were registered. */
-function* rankFolders(inventory: TableInventory<DescriptorDrift>, floor: () => number): Generator<NewFolder> {
-  const { table, layout, listing } = inventory;
-  const isParquet = ({ detail }: { detail?: DescriptorDrift }): boolean =>
-    isProjected(table) || (detail?.format.kind ?? 'parquet') === 'parquet';
-  for (const { path, period } of inventory.folders((period = Infinity) => period >= floor())) {
-    const [reader] = inventory.readers(path);
-    const rank = layout.unit ? (period ?? 0) : (reader?.created ?? Number.MAX_SAFE_INTEGER);
-    if (!reader || isParquet(reader)) yield { rank, url: listing.location.url + path };
-  }
-  for (const partition of isProjected(table) ? [] : inventory.partitions('irregular')) {
-    const { id, path, created, location } = partition;
-    const rank = (layout.unit ? id && partitionPeriod(layout, id) : created) ?? 0;
-    if (isParquet(partition) && !isScanned(inventory, path)) yield { rank, url: location };
-  }
-}
+const isParquet = ({ detail }: PartitionRecord<DescriptorDrift>): boolean =>
+  (detail?.format.kind ?? 'parquet') === 'parquet';
 
+/** Keeps the newest folders with the table's Parquet files: by period, or else by when they were registered. */
 function keepNewest(inventory: TableInventory<DescriptorDrift>, newest: NewFolder[]): void {
+  const { table, layout, listing } = inventory;
   let floor = -Infinity;
   const trim = (): void => {
     newest.sort((a, b) => b.rank - a.rank || (a.url < b.url ? 1 : -1)).splice(MAX_FOLDERS_OPENED);
     floor = newest[MAX_FOLDERS_OPENED - 1]?.rank ?? floor;
   };
-  for (const folder of rankFolders(inventory, () => floor)) if (newest.push(folder) > 16 * MAX_FOLDERS_OPENED) trim();
+  const offer = (url: string, period: Period | undefined, partition?: PartitionRecord<DescriptorDrift>): void => {
+    if (partition && !isParquet(partition)) return;
+    const rank = layout.unit ? period : (partition?.created ?? Number.MAX_SAFE_INTEGER);
+    if (newest.push({ rank: rank ?? 0, url }) > 16 * MAX_FOLDERS_OPENED) trim();
+  };
+  const projected = isProjected(table);
+  for (const { path, period } of inventory.folders((period = Infinity) => period >= floor))
+    offer(listing.location.url + path, period, projected ? undefined : inventory.readers(path)[0]);
+  for (const partition of projected ? [] : inventory.partitions('irregular')) {
+    const { id, path, location } = partition;
+    if (!isScanned(inventory, path)) offer(location, id && partitionPeriod(layout, id), partition);
+  }
   trim();
 }
 

@@ -47,15 +47,18 @@ function readAnnotation({ logical_type: logical, converted_type }: SchemaElement
 const structType = (fields: SchemaTree[]): string =>
   `struct<${fields.map((field) => `${field.element.name.toLowerCase()}:${fieldType(field)}`)}>`;
 
+function primitiveType(element: SchemaElement): string {
+  const annotation = readAnnotation(element);
+  if (annotation !== 'DECIMAL') return HIVE_TYPES[annotation ?? element.type ?? ''] ?? UNKNOWN_TYPE;
+  const { precision, scale = 0 } = element.logical_type?.type === 'DECIMAL' ? element.logical_type : element;
+  return precision && precision <= 38 ? `decimal(${precision},${scale})` : UNKNOWN_TYPE;
+}
+
 /** The type of one value of a node, whether or not the node repeats. */
 function valueType({ element, children }: SchemaTree): string {
   const annotation = readAnnotation(element);
   const [repeated] = children;
-  if (!repeated) {
-    if (annotation !== 'DECIMAL') return HIVE_TYPES[annotation ?? element.type ?? ''] ?? UNKNOWN_TYPE;
-    const { precision, scale = 0 } = element.logical_type?.type === 'DECIMAL' ? element.logical_type : element;
-    return precision && precision <= 38 ? `decimal(${precision},${scale})` : UNKNOWN_TYPE;
-  }
+  if (!repeated) return primitiveType(element);
   if (annotation?.startsWith('MAP'))
     return repeated.children.length === 2 ? `map<${repeated.children.map(fieldType)}>` : UNKNOWN_TYPE;
   if (annotation !== 'LIST') return annotation ? UNKNOWN_TYPE : structType(children);

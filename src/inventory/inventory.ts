@@ -137,7 +137,6 @@ export class TableInventory<Detail = unknown> {
 
   /** A partition that is added twice counts once. A `neighbour` belongs to another piece, and may overlap this one. */
   addPartition(partition: CatalogPartition, neighbour = false): void {
-    const { layout } = this;
     const partitions = this.#partitions;
     const before = partitions.size;
     const row = partitions.add(partition.Values.join(SEPARATOR));
@@ -149,15 +148,9 @@ export class TableInventory<Detail = unknown> {
     partitions.set(row, 'path', pathRow);
     this.#link(pathRow, row, 'reader');
 
-    const id = readValues(layout, partition.Values);
-    const claimed = id && canonicalFolder(layout, id);
-    if (claimed) this.#link(claimed === path ? pathRow : this.#paths.add(claimed), row, 'claim');
-    const regular = claimed === path || (claimed !== undefined && this.#respell(path) === claimed);
-    if (!regular) this.#noteIrregular(path);
-
     const mark = readMark(partition);
-    if (id) observePadding(this.padding, mark ? 'own values' : 'values', layout, id, partition.Values);
-    if (id && regular && mark?.filled !== false) observePadding(this.padding, 'location', layout, id, path);
+    const regular = this.#addClaim(row, partition.Values, path, pathRow, mark);
+    if (!regular) this.#noteIrregular(path);
     const flags = (regular ? PARTITION.regular : 0) | (neighbour ? PARTITION.neighbour : 0);
     partitions.set(row, 'flags', flags | this.#describe(partition, mark));
     partitions.set(row, 'created', partition.CreationTime ?? 0);
@@ -305,6 +298,19 @@ export class TableInventory<Detail = unknown> {
       paths.set(row, 'spelling', paths.get(head, 'spelling'));
       paths.set(head, 'spelling', row);
     }
+  }
+
+  /** Files a partition under the folder that its values stand for. True if that is the folder it reads. */
+  #addClaim(row: number, values: string[], path: string, pathRow: number, mark?: AheadMark): boolean {
+    const { layout, padding } = this;
+    const id = readValues(layout, values);
+    if (!id) return false;
+    const claimed = canonicalFolder(layout, id);
+    this.#link(claimed === path ? pathRow : this.#paths.add(claimed), row, 'claim');
+    const regular = claimed === path || this.#respell(path) === claimed;
+    observePadding(padding, mark ? 'own values' : 'values', layout, id, values);
+    if (regular && mark?.filled !== false) observePadding(padding, 'location', layout, id, path);
+    return regular;
   }
 
   #link(pathRow: number, row: number, chain: 'reader' | 'claim'): void {

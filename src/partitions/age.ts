@@ -1,5 +1,5 @@
 import { readDateText } from '../layout/date-text.ts';
-import { NULL_VALUE } from '../layout/hive.ts';
+import { type Key, NULL_VALUE } from '../layout/hive.ts';
 import type { Layout } from '../layout/layout.ts';
 import { dateHint } from '../layout/learn/date-keys.ts';
 import { partitionPeriod, readValues } from '../layout/partition-id.ts';
@@ -15,22 +15,24 @@ function endOfLeadingDate(value: string): Period | undefined {
   return unit && step(periodOfFields(fields), unit, 1);
 }
 
+function textAge(key: Key, value: string, today: Period): Age {
+  const hinted = dateHint(key) !== undefined || /week|quarter/i.test(key.name);
+  // Digits alone may be an id.
+  const end = hinted || /\D/.test(value) ? endOfLeadingDate(value) : undefined;
+  if (end === undefined) return hinted ? 'unclear' : 'past';
+  return end > today ? 'current' : 'past';
+}
+
 /** All of today counts as current, since sync creates every hour of it. A table without dates has only a past. */
 export function partitionAge(layout: Layout, values: string[], today: Period): Age {
-  const place = readValues(layout, values);
-  if (!place) return 'unclear';
-  const period = partitionPeriod(layout, place);
+  const id = readValues(layout, values);
+  if (!id) return 'unclear';
+  const period = partitionPeriod(layout, id);
   if (layout.unit && period !== undefined && step(period, layout.unit, 1) > today) return 'current';
   // The layout takes one date, of hours or longer. Any other is text to it.
-  let age: Age = 'past';
-  for (const [at, key] of layout.keys.entries()) {
-    const value = values[at] ?? '';
-    if (key.date || value === NULL_VALUE) continue;
-    const hinted = dateHint(key) !== undefined || /week|quarter/i.test(key.name);
-    // Digits alone may be an id.
-    const end = hinted || /\D/.test(value) ? endOfLeadingDate(value) : undefined;
-    if (end !== undefined && end > today) return 'current';
-    if (end === undefined && hinted && !layout.unit) age = 'unclear';
-  }
-  return age;
+  const others = layout.keys.flatMap((key, at) =>
+    key.date || values[at] === NULL_VALUE ? [] : textAge(key, values[at] ?? '', today),
+  );
+  if (others.includes('current')) return 'current';
+  return !layout.unit && others.includes('unclear') ? 'unclear' : 'past';
 }

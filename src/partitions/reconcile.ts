@@ -1,6 +1,6 @@
 import { batched } from '../collections.ts';
 import { PATHS_PER_CHUNK, withContents } from '../inventory/contents.ts';
-import { partitionLabel, type TableInventory } from '../inventory/inventory.ts';
+import { type ListedEntry, partitionLabel, type TableInventory } from '../inventory/inventory.ts';
 import { isInS3 } from '../inventory/paths.ts';
 import { summariseFolders } from '../inventory/summaries.ts';
 import type { Layout } from '../layout/layout.ts';
@@ -95,14 +95,18 @@ export async function* findUnreadStrays(
   isProjected?: (key: string) => boolean,
 ): AsyncGenerator<string> {
   const isRead = isProjected ?? ((key: string) => inventory.mayNest && inventory.outerReader(key) !== undefined);
+  const isSuspect = ({ path, contents, registered }: ListedEntry): boolean =>
+    (contents.files > 0 || !contents.complete) &&
+    !(registered && !isProjected) &&
+    !isRead(path) &&
+    !isOtherAwsLog(inventory.layout, path);
+  // Some of a folder's files may be read, so those that the scan saw in it prove nothing.
+  const isProven = ({ path, contents }: ListedEntry): boolean =>
+    contents.files > 0 && !(path.endsWith('/') && (isProjected !== undefined || inventory.holdsInner(path)));
   for (const batch of batched(inventory.strays(), PATHS_PER_CHUNK)) {
-    const unknown: string[] = [];
-    for (const { path, contents, registered } of batch) {
-      if ((registered && !isProjected) || isRead(path) || isOtherAwsLog(inventory.layout, path)) continue;
-      const partlyRead = path.endsWith('/') && (isProjected !== undefined || inventory.holdsInner(path));
-      if (contents.files > 0 && !partlyRead) yield path;
-      else if (contents.files > 0 || !contents.complete) unknown.push(path);
-    }
+    const suspects = batch.filter(isSuspect);
+    yield* suspects.filter(isProven).map(({ path }) => path);
+    const unknown = suspects.filter((stray) => !isProven(stray)).map(({ path }) => path);
     const options = { need: 'any-data', counts: (key: string) => !isRead(key) } as const;
     for (const [path, summary] of await summariseFolders(inventory.listing, unknown, options)) {
       if (summary instanceof Error) throw summary;

@@ -42,18 +42,7 @@ function checkExtent(tallies: Tallies, projection: Projection, now: Date, layout
   record(tallies, { kind, detail: `${formatPeriod(span.until - 1)} in its key ${span.key.name}` });
 }
 
-/** What is wrong with a table's projection properties. It needs no call. */
-export function checkProjection(table: Table, now: Date, layout?: Layout): Tallies {
-  const tallies: Tallies = {};
-  const switchedOff = table.parameters[ENABLED]?.toLowerCase() === 'false';
-  if (!switchedOff) checkNames(tallies, table);
-  if (!isProjected(table)) {
-    const who = hasRecord(table) ? 'uncrawl set up' : 'the config expects';
-    if (isWatched(table)) record(tallies, { kind: 'projection-erased', detail: who });
-    else if (!tallies['projection-misspelt'] && !switchedOff && projectionOwner(table) !== 'nobody')
-      record(tallies, { kind: 'projection-invalid', example: `${ENABLED} is not true, so Athena ignores the rest` });
-    return tallies;
-  }
+function checkProperties(tallies: Tallies, table: Table, now: Date, layout?: Layout): void {
   try {
     checkExtent(tallies, evaluate(table, table.parameters, now), now, layout);
   } catch (error) {
@@ -61,6 +50,18 @@ export function checkProjection(table: Table, now: Date, layout?: Layout): Talli
     const kind = error.unevaluated ? 'projection-unchecked' : 'projection-invalid';
     for (const example of error.problems) record(tallies, { kind, example });
   }
+}
+
+/** What is wrong with a table's projection properties. It needs no call. */
+export function checkProjection(table: Table, now: Date, layout?: Layout): Tallies {
+  const tallies: Tallies = {};
+  const switchedOff = table.parameters[ENABLED]?.toLowerCase() === 'false';
+  if (!switchedOff) checkNames(tallies, table);
+  if (isProjected(table)) checkProperties(tallies, table, now, layout);
+  else if (isWatched(table))
+    record(tallies, { kind: 'projection-erased', detail: hasRecord(table) ? 'uncrawl set up' : 'the config expects' });
+  else if (!tallies['projection-misspelt'] && !switchedOff && projectionOwner(table) !== 'nobody')
+    record(tallies, { kind: 'projection-invalid', example: `${ENABLED} is not true, so Athena ignores the rest` });
   return tallies;
 }
 

@@ -36,7 +36,6 @@ const UNREAD_FOLDERS = [
   'pointed-elsewhere',
   'unlisted-partitions',
 ];
-const MISREAD_FOLDERS = ['shared-folders', 'formatless-partitions'];
 
 async function registerAll(
   item: TableContext,
@@ -49,7 +48,8 @@ async function registerAll(
   const isReached = projection ? reachTest(table, projection) : () => false;
   const observe = ({ kind, example = '' }: Observation): void => {
     if (UNREAD_FOLDERS.includes(kind) && isReached(example)) addExample(losses.lost, example);
-    if (MISREAD_FOLDERS.includes(kind)) addExample(losses.changed, example);
+    if (kind === 'shared-folders') addExample(losses.changed, example);
+    if (kind === 'formatless-partitions') addExample(losses.changed, `${example} (it has no SerDe or input format)`);
   };
   losses.partitions += inventory.countPartitions();
   const changes = planChanges(inventory, observe, { today: dayAt(table, item.now), repairs: 'own' });

@@ -1,7 +1,7 @@
 import { chunk } from '../collections.ts';
 import type { TableInventory } from '../inventory/inventory.ts';
 import type { Layout } from '../layout/layout.ts';
-import { inPeriod, type PartitionId, ROOT, readFolder, seriesKey } from '../layout/partition-id.ts';
+import { inPeriod, ROOT, readFolder, seriesKey } from '../layout/partition-id.ts';
 import { formatPeriod, type Period, type PeriodRange, periodsIn, step, type Unit } from '../layout/period.ts';
 import { layoutFromTemplate, printTemplate } from '../layout/template.ts';
 import { isFree } from '../partitions/ahead.ts';
@@ -64,8 +64,15 @@ function findGaps(coverage: Coverage, { from, until }: PeriodRange, layoutUnit: 
 }
 
 /** Registers these periods for each series, whether they have a folder or not. */
-async function fill(sync: TableSync, state: SyncState, layout: Layout, series: PartitionId[], periods: Period[]) {
+async function fill(sync: TableSync, state: SyncState & { extra: Coverage }, layout: Layout, periods: Period[]) {
   const { reader } = sync;
+  const found = Object.values(state.extra.series ?? {}).map((folder) => readFolder(layout, folder) ?? ROOT);
+  const series = layout.keys.every(({ date }) => date) ? [ROOT] : found;
+  if (series.length === 0 || series.length > MAX_SERIES_FILLED) {
+    const count = series.length === 0 ? 'none' : `over ${MAX_SERIES_FILLED}`;
+    state.failure ??= `--include-empty takes the other keys' values from the folders in the range, and found ${count}.`;
+    return;
+  }
   const steps = chunk(periods, Math.ceil(PARTITIONS_PER_FILL_STEP / series.length));
   await reader.steps.run({ next: 0 }, async (position, save) => {
     const inventory = reader.whole ?? (await reader.readDates());
@@ -99,12 +106,8 @@ export async function backfillTable(
   if (!layout?.unit) return sync.report(state);
 
   if (includeEmpty && range.from !== undefined) {
-    const found = Object.values(state.extra.series ?? {}).map((folder) => readFolder(layout, folder) ?? ROOT);
-    const series = layout.keys.every(({ date }) => date) ? [ROOT] : found;
     const periods = [...periodsIn({ from: range.from, until: range.until ?? step(today, 'day', 1) }, layout.unit)];
-    if (series.length > 0 && series.length <= MAX_SERIES_FILLED) await fill(sync, state, layout, series, periods);
-    else
-      state.failure ??= `--include-empty takes the other keys' values from the folders in the range, and found ${series.length === 0 ? 'none' : `over ${MAX_SERIES_FILLED}`}.`;
+    await fill(sync, state, layout, periods);
   }
   const gaps = findGaps(state.extra, range, layout.unit);
   if (gaps.count > 0) state.notes.push(`${plural(gaps.count, 'date')} had no folder: ${listExamples(gaps)}.`);

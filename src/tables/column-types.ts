@@ -11,22 +11,30 @@ export const normalType = (type = ''): string =>
     .replace(/[\s`]/g, '')
     .replace(/\b(integer|long|decimal)(?=[,>]|$)/g, (name) => SYNONYMS[name] ?? name);
 
+/** Splits at the commas that lie inside no brackets. */
+function splitParts(text: string): string[] {
+  const parts: string[] = [];
+  let depth = 0;
+  let start = 0;
+  for (const { 0: mark, index } of `${text},`.matchAll(/[<(,)>]/g)) {
+    if (mark !== ',') depth += '<('.includes(mark) ? 1 : -1;
+    else if (depth === 0) {
+      parts.push(text.slice(start, index));
+      start = index + 1;
+    }
+  }
+  return parts;
+}
+
 /** The parts of a struct by name, or of an array or a map by position. */
 function nestedIn(type: string): { kind: string; parts: Map<string, string> } | undefined {
   const [, kind, inner = ''] = /^(struct|array|map)<(.*)>$/.exec(type) ?? [];
   if (!kind) return undefined;
-  const parts = new Map<string, string>();
-  let [depth, start] = [0, 0];
-  for (const { 0: mark, index } of `${inner},`.matchAll(/[<(,)>]/g)) {
-    if (mark !== ',') depth += '<('.includes(mark) ? 1 : -1;
-    else if (depth === 0) {
-      const part = inner.slice(start, index);
-      const colon = kind === 'struct' ? part.indexOf(':') : -1;
-      parts.set(colon < 0 ? String(parts.size) : part.slice(0, colon), part.slice(colon + 1));
-      start = index + 1;
-    }
-  }
-  return { kind, parts };
+  const parts = splitParts(inner).map((part, at): [string, string] => {
+    const colon = kind === 'struct' ? part.indexOf(':') : -1;
+    return [colon < 0 ? String(at) : part.slice(0, colon), part.slice(colon + 1)];
+  });
+  return { kind, parts: new Map(parts) };
 }
 
 /** Whether values written as one plain type are read rightly as another. */

@@ -93,6 +93,27 @@ async function runAndKill({ sandbox, saved }, { command, flags = {} }, nth) {
   }
 }
 
+/** What each kind of trouble does to one call. */
+const FAULTS = {
+  throttling: ({ luck, glue }) => (luck < 30 ? { error: glue ? 'ThrottlingException' : 'SlowDown' } : undefined),
+  'server errors'({ luck, glue, action, roll }) {
+    if (luck < 20) return { error: glue ? 'InternalServiceException' : 'InternalError', status: 500 };
+    if (action === 'BatchGetPartition') return { unprocessed: () => roll() < 10 };
+    if (action.startsWith('Batch')) return { itemError: () => (roll() < 10 ? 'InternalServiceException' : undefined) };
+  },
+  connections({ luck, countdown }) {
+    if (countdown === 0) return { hang: true };
+    if (luck < 25) return { drop: luck < 8 ? 'before' : 'after' };
+  },
+  'expired credentials': ({ countdown, glue }) =>
+    countdown <= 0 ? { error: glue ? 'ExpiredTokenException' : 'ExpiredToken' } : undefined,
+  'table deleted': ({ countdown, sandbox }) => void (countdown === 0 && sandbox.glue.deleteTable('db', 'daily')),
+  'table changed'({ countdown, tables }) {
+    for (const table of countdown === 0 ? Object.values(tables) : [])
+      table.update({ Parameters: { ...table.definition().Parameters, comment: 'new' } });
+  },
+};
+
 /** Runs the command through one kind of trouble, and returns the reports that it gave. */
 async function runThrough(trouble, staged, scenario, seed, calls) {
   const { sandbox, tables, run } = staged;
@@ -101,7 +122,6 @@ async function runThrough(trouble, staged, scenario, seed, calls) {
   const roll = () => dice[rolls++ % dice.length];
   let countdown = 1 + Math.floor((roll() * calls) / 100);
   if (trouble === 'kill') return runAndKill(staged, scenario, countdown).then(() => []);
-  const itemError = () => (roll() < 10 ? 'InternalServiceException' : undefined);
   const attempts = new Map();
   const stop = sandbox.intercept(({ service, action, input }) => {
     // This trouble passes: every fifth attempt at one request is spared.
@@ -109,20 +129,7 @@ async function runThrough(trouble, staged, scenario, seed, calls) {
     attempts.set(request, (attempts.get(request) ?? 0) + 1);
     const [luck, glue] = [attempts.get(request) % 5 === 0 ? 99 : roll(), service === 'glue'];
     countdown--;
-    if (trouble === 'throttling' && luck < 30) return { error: glue ? 'ThrottlingException' : 'SlowDown' };
-    if (trouble === 'server errors' && luck < 20)
-      return { error: glue ? 'InternalServiceException' : 'InternalError', status: 500 };
-    if (trouble === 'server errors' && action.startsWith('Batch'))
-      return action === 'BatchGetPartition' ? { unprocessed: () => roll() < 10 } : { itemError };
-    if (trouble === 'connections' && countdown === 0) return { hang: true };
-    if (trouble === 'connections' && luck < 25) return { drop: luck < 8 ? 'before' : 'after' };
-    if (trouble === 'expired credentials' && countdown <= 0)
-      return { error: glue ? 'ExpiredTokenException' : 'ExpiredToken' };
-    if (trouble === 'table deleted' && countdown === 0) sandbox.glue.deleteTable('db', 'daily');
-    if (trouble === 'table changed' && countdown === 0) {
-      for (const table of Object.values(tables))
-        table.update({ Parameters: { ...table.definition().Parameters, comment: 'new' } });
-    }
+    return FAULTS[trouble]?.({ luck, glue, action, countdown, roll, sandbox, tables });
   });
   const attempt = () =>
     run(trouble === 'connections' ? { requestTimeoutMs: 1500 } : {}).catch((error) =>
@@ -131,6 +138,25 @@ async function runThrough(trouble, staged, scenario, seed, calls) {
   const reports = await Promise.all(trouble === 'two runs' ? [attempt(), attempt()] : [attempt()]);
   stop();
   return reports.flat();
+}
+
+function expectNothingLostOrDoubled(state, before, expected, saved) {
+  const locations = ({ partitions }) => partitions.map((partition) => partition.split(' ')[1]);
+  const [now, wanted] = [new Set(locations(state)), new Set(locations(expected))];
+  expect(now.size, 'no folder is registered twice').toBe(state.partitions.length);
+  const removed = locations(before).filter((location) => !now.has(location));
+  const kept = new Set(saved.map(({ PartitionInput }) => PartitionInput.StorageDescriptor.Location));
+  expect(
+    removed.filter((location) => wanted.has(location) || !kept.has(location)),
+    'nothing is lost',
+  ).toEqual([]);
+}
+
+function expectedState({ after }, trouble) {
+  const names = trouble === 'table deleted' ? TABLES.slice(1) : TABLES;
+  const expected = structuredClone(Object.fromEntries(names.map((name) => [name, after[name]])));
+  if (trouble === 'table changed') for (const state of Object.values(expected)) state.Parameters.comment = 'new';
+  return expected;
 }
 
 const cleanRuns = new Map();
@@ -159,21 +185,12 @@ describe.each(SCENARIOS)('$name', (scenario) => {
       stage(scenario, async (staged) => {
         const { sandbox, snapshot, saved, run } = staged;
         const reports = await runThrough(trouble, staged, scenario, seed, clean.calls);
-        const names = trouble === 'table deleted' ? TABLES.slice(1) : TABLES;
-        const expected = structuredClone(Object.fromEntries(names.map((name) => [name, clean.after[name]])));
-        if (trouble === 'table changed') for (const state of Object.values(expected)) state.Parameters.comment = 'new';
+        const expected = expectedState(clean, trouble);
+        const names = Object.keys(expected);
         if (trouble === 'table deleted') expect(() => sandbox.glue.table('db', 'daily')).toThrow();
 
         for (const [name, state] of Object.entries(snapshot(names))) {
-          const locationsOf = ({ partitions }) => partitions.map((partition) => partition.split(' ')[1]);
-          const [now, wanted] = [new Set(locationsOf(state)), new Set(locationsOf(expected[name]))];
-          expect(now.size, 'no folder is registered twice').toBe(state.partitions.length);
-          const removed = locationsOf(clean.before[name]).filter((location) => !now.has(location));
-          const kept = new Set(saved.map(({ PartitionInput }) => PartitionInput.StorageDescriptor.Location));
-          expect(
-            removed.filter((location) => wanted.has(location) || !kept.has(location)),
-            'nothing is lost',
-          ).toEqual([]);
+          expectNothingLostOrDoubled(state, clean.before[name], expected[name], saved);
           const claimed = ({ ok, tables }) =>
             ok ||
             (scenario.command !== retire && tables.some(({ table, status }) => table === name && status !== 'failed'));

@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
-import { layoutFromTemplate } from '../../src/layout/template.ts';
-import { checkProjection } from '../../src/projection/findings.ts';
-import { NOW } from '../support/harness.ts';
-import { plainTable } from './support.ts';
+import { doctor } from '../../src/commands/doctor.ts';
+import { NOW, useLake } from '../support/harness.ts';
+
+const { table, run } = await useLake();
 
 const KEYS = ['region', 'year', 'month'];
 const HEALTHY = {
@@ -24,17 +24,20 @@ const dated = (range, format = 'yyyy') => ({
   'projection.year.interval.unit': 'YEARS',
 });
 
-function findings(changes, { base = HEALTHY, config = '', now = NOW, locations = [], withLayout = true } = {}) {
+/** Doctor's findings about the projection. Each of `partitions` is its values, its location and whether it has data. */
+async function findings(changes, { base = HEALTHY, config = '', now = NOW, partitions = [], withLayout = true } = {}) {
   const parameters = Object.fromEntries(Object.entries({ ...base, ...changes }).filter(([, value]) => value));
-  const table = plainTable(KEYS, { parameters }, config);
-  const layout = withLayout ? layoutFromTemplate(table.keys, '{region}/{year:yyyy}/{month:MM}') : undefined;
-  const check = checkProjection(table, { now, layout });
-  check.addFolder('eu-west-2/2023/03/');
-  for (const Location of locations) check.addPartition({ StorageDescriptor: { Location } });
-  return check.findings();
+  const t = table(KEYS, ['eu-west-2/2023/03/a'], { parameters });
+  for (const [values, location, hasData] of partitions) {
+    t.register(values, location);
+    if (hasData) t.write(`${location.replace(/\/?$/, '/')}a`);
+  }
+  const settings = ['match: db.t', withLayout && 'layout: "{region}/{year:yyyy}/{month:MM}"', config].filter(Boolean);
+  const report = await run(doctor, {}, { now, config: `tables: [{ ${settings.join(', ')} }]` });
+  return report.tables[0].findings.filter(({ kind }) => kind.startsWith('projection-'));
 }
 
-describe('checkProjection', () => {
+describe('the check of a projection', () => {
   it.each([
     ['a healthy projection', {}, {}],
     ['a healthy projection that the config expects', {}, { config: 'projection: { expected: true }' }],
@@ -42,11 +45,23 @@ describe('checkProjection', () => {
     ['a projection that was switched off on purpose', { 'projection.enabled': 'false' }, {}],
     ['an open date range', dated('2020,NOW'), {}],
     ['a range that ends in 91 days', { 'projection.year.range': '2020,2024' }, { now: new Date('2024-10-02') }],
-    ['an empty partition out of range', {}, { locations: ['s3://lake/t/eu-west-1/2019/01/'] }],
-    ['a partition that it reaches', {}, { locations: ['s3a://lake/t/eu-west-1/2024/01'], withLayout: false }],
-    ['a partition made ahead', dated('2020,NOW'), { locations: ['s3://lake/t/eu-west-1/2025/01'], withLayout: false }],
-  ])('is quiet about %s', (_, changes, options) => {
-    expect(findings(changes, options)).toEqual([]);
+    [
+      'an empty partition out of range',
+      {},
+      { partitions: [[['eu-west-1', '2019', '01'], 's3://lake/t/eu-west-1/2019/01/']] },
+    ],
+    [
+      'a partition that it reaches',
+      {},
+      { partitions: [[['eu-west-1', '2024', '01'], 's3a://lake/t/eu-west-1/2024/01', true]], withLayout: false },
+    ],
+    [
+      'a partition made ahead',
+      dated('2020,NOW'),
+      { partitions: [[['eu-west-1', '2025', '01'], 's3://lake/t/eu-west-1/2025/01']], withLayout: false },
+    ],
+  ])('is quiet about %s', async (_, changes, options) => {
+    expect(await findings(changes, options)).toEqual([]);
   });
 
   it.each([
@@ -72,18 +87,23 @@ describe('checkProjection', () => {
     ['unreachable', { 'projection.month.digits': '' }, {}, 'digits makes it "3", not "03"'],
     ['unreachable', { 'projection.year.range': '2024,2030' }, {}, 'range does not give "2023"'],
     ['unreachable', { 'storage.location.template': '' }, {}, 'is not like s3://lake/t/region='],
-    ['unreachable', {}, { locations: ['s3://archive/2020/'] }, 's3://archive/2020/'],
+    [
+      'unreachable',
+      {},
+      { partitions: [[['eu-west-1', '2020', '01'], 's3://archive/2020/', true]] },
+      's3://archive/2020/',
+    ],
     ['erased', {}, { base: {}, config: 'projection: { expected: true }' }, 'the config expects'],
     ['erased', { 'uncrawl.projected': 'v=1' }, { base: {} }, 'uncrawl project db.t --yes'],
-  ])('finds projection-%s in %j', (kind, changes, options, text) => {
-    const found = findings(changes, options);
+  ])('finds projection-%s in %j', async (kind, changes, options, text) => {
+    const found = await findings(changes, options);
     expect(found.map(({ kind }) => kind)).toEqual([`projection-${kind}`]);
     expect(found.flatMap(({ problem, examples, mend }) => [problem, ...examples, mend]).join('\n')).toContain(text);
   });
 
-  it('says that a range which has yet to run out hides nothing', () => {
+  it('says that a range which has yet to run out hides nothing', async () => {
     const expiring = { 'projection.year.range': '2020,2024' };
-    expect(findings(expiring, { now: new Date('2024-12-31T23:00Z') })).toMatchObject([{ hidesData: false }]);
-    expect(findings(expiring, { now: new Date('2025-01-01T00:00Z') })).toMatchObject([{ hidesData: true }]);
+    expect(await findings(expiring, { now: new Date('2024-12-31T23:00Z') })).toMatchObject([{ hidesData: false }]);
+    expect(await findings(expiring, { now: new Date('2025-01-01T00:00Z') })).toMatchObject([{ hidesData: true }]);
   });
 });

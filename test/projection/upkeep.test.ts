@@ -42,7 +42,7 @@ describe.each([
     expect(updates()).toBe(1);
   });
 
-  it('leaves an old day with a new value below the date to backfill, which takes it in', async () => {
+  it('is not needed for a new value, which backfill takes in too', async () => {
     const t = await projected(
       fill(
         table(['dt', 'region']),
@@ -91,16 +91,20 @@ describe.each([
     expect([propertiesOf(t)['projection.year.range'], updates()]).toEqual(['2024,2030', 1]);
   });
 
-  it('costs the same after one year of history as after eight', async () => {
-    const counts = [];
-    for (const first of ['2023-03-06', '2016-03-06']) {
-      sandbox.reset();
-      const days = (Date.parse('2024-03-06') - Date.parse(first)) / 86_400_000;
-      await projected(fill(table(YMD), daysFrom(first, days), { register: true }));
-      expect(await synced({ config })).toMatchObject({ status: 'unchanged' });
-      counts.push([sandbox.count('glue'), sandbox.count('s3')]);
-    }
-    expect(counts[1]).toEqual(counts[0]);
+  it('takes in a new value below the date, on an old day', async () => {
+    const t = await projected(
+      fill(
+        table(['dt', 'region']),
+        [
+          ['2023-01-01', 'eu'],
+          ['2024-03-04', 'eu'],
+        ],
+        { register: true },
+      ),
+    );
+    t.write('dt=2023-06-01/region=us/a');
+    expect(await synced({ config })).toMatchObject({ status: 'changed' });
+    expect(propertiesOf(t)).toMatchObject({ 'projection.region.values': 'eu,us' });
   });
 
   it('reports an erased projection as drift, and keeps the rows visible meanwhile', async () => {

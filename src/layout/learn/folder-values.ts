@@ -45,6 +45,24 @@ function dateRun(segments: string[], free: number[], known: number): { level: nu
   return run;
 }
 
+type DateRun = ReturnType<typeof dateRun>;
+
+/** The finer keys take the last levels of the run, one each, and the coarsest takes what comes before. */
+function assignHinted(keys: Key[], hinted: number[], run: DateRun, assignment: Assignment): void {
+  const rank = (index: number): number => {
+    const hint = keys[index] && dateHint(keys[index]);
+    return !hint || hint === 'date' ? -1 : unitRank(hint);
+  };
+  const [coarsest = 0, ...finer] = hinted.sort((a, b) => rank(a) - rank(b));
+  const finest = keys[finer.at(-1) ?? coarsest];
+  const daily = finest?.type === 'date' || /date$/i.test(finest?.name ?? '');
+  const wanted = daily ? 3 : rank(finer.at(-1) ?? coarsest) + 1 || 4;
+  const levels = run.filter(({ fields }, at) => fields <= wanted || at === 0).map(({ level }) => level);
+  if (levels.length <= finer.length) return;
+  assignment[coarsest] = levels.slice(0, levels.length - finer.length);
+  for (const [at, index] of finer.entries()) assignment[index] = levels.slice(at - finer.length).slice(0, 1);
+}
+
 /** Shares a run of date levels among the keys that are still without one. */
 function assignDate(keys: Key[], open: number[], segments: string[], free: number[], assignment: Assignment): void {
   const named = assignment.flatMap((levels) =>
@@ -56,18 +74,7 @@ function assignDate(keys: Key[], open: number[], segments: string[], free: numbe
   const hinted = open.filter((index) => keys[index] && dateHint(keys[index]));
   // Where every open key has a date level to itself, names that say little must not share them out otherwise.
   if (hinted.length > 0 && (hinted.length === open.length || run.length !== open.length || free.length > run.length)) {
-    const rank = (index: number): number => {
-      const hint = keys[index] && dateHint(keys[index]);
-      return !hint || hint === 'date' ? -1 : unitRank(hint);
-    };
-    const [coarsest = 0, ...finer] = hinted.sort((a, b) => rank(a) - rank(b));
-    const finest = keys[finer.at(-1) ?? coarsest];
-    const daily = finest?.type === 'date' || /date$/i.test(finest?.name ?? '');
-    const wanted = daily ? 3 : rank(finer.at(-1) ?? coarsest) + 1 || 4;
-    const levels = run.filter(({ fields }, at) => fields <= wanted || at === 0).map(({ level }) => level);
-    if (levels.length <= finer.length) return;
-    assignment[coarsest] = levels.slice(0, levels.length - finer.length);
-    for (const [at, index] of finer.entries()) assignment[index] = levels.slice(at - finer.length).slice(0, 1);
+    assignHinted(keys, hinted, run, assignment);
     return;
   }
   // Nothing is known of the keys: they take a level each, and a single one takes the whole date.
@@ -77,6 +84,10 @@ function assignDate(keys: Key[], open: number[], segments: string[], free: numbe
   for (const [at, index] of rest.slice(0, run.length).entries()) {
     assignment[index] = spans ? run.map(({ level }) => level) : [run[at]?.level ?? 0];
   }
+}
+
+function assignInOrder(indexes: number[], levels: number[], assignment: Assignment): void {
+  for (const [at, index] of indexes.slice(0, levels.length).entries()) assignment[index] = levels.slice(at, at + 1);
 }
 
 /** Gives the remaining keys a bare level each, if the folders leave no doubt which. */
@@ -104,17 +115,13 @@ function assignText(
   if (leading.length > 0 && above.length > leading.length) {
     above = above.filter((level) => varies.has(segments.slice(0, level).join('/')));
   }
-  if (above.length === leading.length)
-    for (const [at, index] of leading.entries()) assignment[index] = [above[at] ?? 0];
-  else if (leading.length > 0) return;
+  if (leading.length > 0 && above.length !== leading.length) return;
+  assignInOrder(leading, above, assignment);
   const trailing = open();
   const below = unused().filter((level) => firstPlaced < 0 || level > anchor);
   const levels = below.length >= trailing.length ? below : unused();
   const plain = levels.filter((level) => !isAwsLogFolder(segments[level] ?? ''));
-  for (const [at, index] of trailing.entries()) {
-    const level = (plain.length >= trailing.length ? plain : levels)[at];
-    if (level !== undefined) assignment[index] = [level];
-  }
+  assignInOrder(trailing, plain.length >= trailing.length ? plain : levels, assignment);
 }
 
 /** Whether a folder that only its position gives to a key can be that key's: `tmp` is no date, `os=mac` no region. */
@@ -123,6 +130,17 @@ function couldHold(key: Key, segment: string): boolean {
   if (dateHint(key)) return /^\d/.test(text);
   const [own = '', other = ''] = [key.name, name].map((each) => each?.toLowerCase().replace(/[^a-z\d]/g, ''));
   return own.includes(other) || other.includes(own) || /^partition_\d+$/.test(key.name);
+}
+
+/** In `dt=2024/03/05/` the value runs on into bare folders. */
+function extendDates(keys: Key[], open: number[], segments: string[], free: number[], assignment: Assignment): void {
+  for (const [index, key] of keys.entries()) {
+    const [level] = open.includes(index) || dateHint(key) !== 'date' ? [] : (assignment[index] ?? []);
+    if (level === undefined) continue;
+    const spare = free.filter((at) => at > level && !segments[at]?.includes('=') && !assignment.flat().includes(at));
+    const run = dateRun(segments, [level, ...spare], 0);
+    if (run.length > 2 && run[0]?.level === level) assignment[index] = run.map(({ level }) => level);
+  }
 }
 
 function assignLevels(keys: Key[], segments: string[], varies: Set<string>): Assignment {
@@ -142,14 +160,7 @@ function assignLevels(keys: Key[], segments: string[], varies: Set<string>): Ass
       if (undated.includes(index) && !couldHold(key, segments[assignment[index]?.[0] ?? 0] ?? ''))
         assignment[index] = undefined;
   }
-  // `dt=2024/03/05/`: the value runs on into bare folders.
-  for (const [index, key] of keys.entries()) {
-    const [level] = open.includes(index) || dateHint(key) !== 'date' ? [] : (assignment[index] ?? []);
-    if (level === undefined) continue;
-    const spare = free.filter((at) => at > level && !segments[at]?.includes('=') && !assignment.flat().includes(at));
-    const run = dateRun(segments, [level, ...spare], 0);
-    if (run.length > 2 && run[0]?.level === level) assignment[index] = run.map(({ level }) => level);
-  }
+  extendDates(keys, open, segments, free, assignment);
   return assignment;
 }
 
