@@ -77,6 +77,12 @@ async function intercept({ interceptors }: ServerSettings, call: Call): Promise<
 const toServiceError = (thrown: unknown): ServiceError =>
   thrown instanceof ServiceError ? thrown : new ServiceError('SandboxError', String((thrown as Error).stack), 400);
 
+/** Whether the fault ends the call before the service acts on it. */
+function cutsOff(fault: Fault | undefined, response: ServerResponse): boolean {
+  if (fault && 'drop' in fault && fault.drop === 'before') response.destroy();
+  return fault !== undefined && ('hang' in fault || ('drop' in fault && fault.drop === 'before'));
+}
+
 async function serve(settings: ServerSettings, request: HttpRequest, response: ServerResponse): Promise<void> {
   const arrivedAt = performance.now();
   const service = settings.services[route(request)];
@@ -89,8 +95,7 @@ async function serve(settings: ServerSettings, request: HttpRequest, response: S
     record = settings.recordInputs ? call : { ...call, input: NO_INPUT };
     settings.calls.push(record);
     fault = await intercept(settings, call);
-    if (fault && 'hang' in fault) return;
-    if (fault && 'drop' in fault && fault.drop === 'before') return void response.destroy();
+    if (cutsOff(fault, response)) return;
     if (!service.admit(action)) throw new ServiceError('ThrottlingException', 'Rate exceeded');
     reply = run(fault);
   } catch (thrown) {

@@ -18,6 +18,8 @@ export interface FolderSummary {
   bytes: number;
   /** The newest data file's time in epoch milliseconds, or 0. */
   modified: number;
+  /** The oldest one's. */
+  oldest?: number;
   /** False if only part of the folder was seen, or only its name, so that the numbers are lower bounds. */
   complete: boolean;
 }
@@ -34,6 +36,7 @@ export function addFile(summary: FolderSummary, { size, modified }: S3File): voi
   summary.files++;
   summary.bytes += size;
   summary.modified = Math.max(summary.modified, modified);
+  summary.oldest = Math.min(summary.oldest ?? modified, modified);
 }
 
 export interface SummaryOptions {

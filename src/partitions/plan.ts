@@ -91,7 +91,9 @@ function planMissing(folders: UnreadFolder[], policy: Policy, plan: Plan): void 
       Number(isUsual(b)) - Number(isUsual(a)) ||
       (a.path < b.path ? -1 : 1),
   );
-  for (const { path, nested } of folders.filter((folder) => folder !== chosen && (folder.nested || mayHaveData(folder))))
+  for (const { path, nested } of folders.filter(
+    (folder) => folder !== chosen && (folder.nested || mayHaveData(folder)),
+  ))
     plan.observations.push({ kind: nested ? 'nested-folders' : 'rival-folders', example: path });
   if (!chosen) return;
   const { id, path } = chosen;
@@ -125,13 +127,13 @@ function planMove(claim: Claim, { id, path }: UnreadFolder, policy: Policy, plan
   }
 }
 
-/** Why a folder's data is not read although its partition has data. To point at newer data is a choice. */
+/** Why a folder's data is not read although its partition has data. To point at a later copy is a choice. */
 function explainUnread({ path, contents }: UnreadFolder, claims: Claim[]): Observation {
   const failure = claims.map(({ holds }) => holds).find((holds) => holds instanceof Error);
   if (claims.some(({ regular }) => regular)) return { kind: 'rival-folders', example: path };
   if (failure) return { kind: 'unlisted-partitions', example: path, detail: failure.message };
-  const newest = Math.max(...claims.map((claim) => heldContents(claim)?.modified ?? 0));
-  return { kind: contents.modified > newest ? 'misplaced-partitions' : 'pointed-elsewhere', example: path };
+  const copied = Math.max(...claims.map(heldContents).map((held) => held?.oldest ?? held?.modified ?? 0));
+  return { kind: contents.modified > copied ? 'misplaced-partitions' : 'pointed-elsewhere', example: path };
 }
 
 /** Plans for the folders whose partition reads something else. Returns the partitions that stay as they are. */

@@ -159,6 +159,12 @@ function expectedState({ after }, trouble) {
   return expected;
 }
 
+const claimsSuccess = (reports, { command }, name) =>
+  reports.some(
+    ({ ok, tables }) =>
+      ok || (command !== retire && tables.some(({ table, status }) => table === name && status !== 'failed')),
+  );
+
 const cleanRuns = new Map();
 for (const scenario of SCENARIOS) {
   await stage(scenario, async ({ sandbox, snapshot, run }) => {
@@ -191,10 +197,8 @@ describe.each(SCENARIOS)('$name', (scenario) => {
 
         for (const [name, state] of Object.entries(snapshot(names))) {
           expectNothingLostOrDoubled(state, clean.before[name], expected[name], saved);
-          const claimed = ({ ok, tables }) =>
-            ok ||
-            (scenario.command !== retire && tables.some(({ table, status }) => table === name && status !== 'failed'));
-          if (reports.some(claimed)) expect(state, `success is true of ${name}`).toEqual(expected[name]);
+          if (claimsSuccess(reports, scenario, name))
+            expect(state, `success is true of ${name}`).toEqual(expected[name]);
         }
         if (!['expired credentials', 'table deleted'].includes(trouble)) {
           expect(

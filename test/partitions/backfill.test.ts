@@ -230,6 +230,14 @@ describe.each([backfill, sync])('folders, by $name', (command) => {
     expect(t.partitions()).toEqual({ '2024-03-03': 's3://archive/fixed/', '2024-03-04': 'dt=2024-03-04/' });
   });
 
+  it('goes on failing for a newer file in its own folder, although more is written where the partition points', async () => {
+    const t = table(['dt']);
+    t.register(['2024-03-03'], 's3://archive/old/');
+    const keys = ['s3://archive/old/a', 'dt=2024-03-03/late', 's3://archive/old/b'];
+    for (const [at, key] of keys.entries()) t.write(key, 'x', { modified: new Date(Date.UTC(2024, 2, 3, at)) });
+    expect((await runOne()).findings).toMatchObject([{ kind: 'misplaced-partitions', hidesData: true }]);
+  });
+
   it('registers nothing inside a folder that another partition reads', async () => {
     const t = table(YMD, ['year=2023/month=01/day=01/a', 'year=2024/month=03/day=04/a']);
     t.register(['2023', 'all', 'all'], 'year=2023/');

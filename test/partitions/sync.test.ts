@@ -111,10 +111,10 @@ describe('catching up', () => {
   });
 
   it.each([
-[100, 1],
-[1095, 2],
-[30_000, 31],
-])('reads %i partitions in %i Glue calls on an ordinary day', async (count, reads) => {
+    [100, 1],
+    [1095, 2],
+    [30_000, 31],
+  ])('reads %i partitions in %i Glue calls on an ordinary day', async (count, reads) => {
     const tenants = ['a', 'b', 'c', 'd', 'e'];
     const days = daysFrom(new Date(Date.UTC(2024, 2, 5 - count / 5)).toISOString(), count / 5);
     fill(
@@ -293,10 +293,7 @@ describe('other keys', () => {
   it('stops creating partitions for a series whose folders stopped coming', async () => {
     const t = fill(
       table(['region', 'dt']),
-      [
-        ...daysFrom('2024-03-01', 4).map((day) => ['eu', day.join('-')]),
-        ['us', '2024-01-01'],
-      ],
+      [...daysFrom('2024-03-01', 4).map((day) => ['eu', day.join('-')]), ['us', '2024-01-01']],
       { register: true },
     );
     t.register(['us', '2024-03-04'], 'region=us/dt=2024-03-04/');
