@@ -200,12 +200,11 @@ describe.each(SCENARIOS)('$name', (scenario) => {
           if (claimsSuccess(reports, scenario, name))
             expect(state, `success is true of ${name}`).toEqual(expected[name]);
         }
-        if (!['expired credentials', 'table deleted'].includes(trouble)) {
-          expect(
-            reports.filter(({ ok }) => !ok),
-            'passing trouble is ridden out',
-          ).toEqual([]);
-        }
+        const passing = ['expired credentials', 'table deleted'].includes(trouble) ? [] : reports;
+        expect(
+          passing.filter(({ ok }) => !ok),
+          'passing trouble is ridden out',
+        ).toEqual([]);
 
         const { ok } = await run();
         expect(snapshot(names), 'a rerun ends as a clean run does').toEqual(expected);
