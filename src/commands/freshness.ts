@@ -1,13 +1,11 @@
-import * as z from 'zod';
-import { Withdrawn } from '../aws/aws.ts';
 import { duration, flag } from '../config/fields.ts';
 import { column, LIMITS_IN_ORDER, valueFormat } from '../config/freshness.ts';
 import { section } from '../config/validate.ts';
 import { startChecks } from '../freshness/check.ts';
 import { checkFreshness, completed, type FreshnessReport } from '../freshness/report.ts';
 import { commonOptions, defineCommand, TABLES_ARGUMENT, tablesOption } from '../run/command.ts';
-import { failed, skipped } from '../run/report.ts';
-import { runTables } from '../run/tables.ts';
+import { forEachTable } from '../run/each-table.ts';
+import { type StepsCursor, stepsCursor } from '../run/steps.ts';
 
 // Enough to keep the most queries that the config allows going.
 const TABLE_CONCURRENCY = 50;
@@ -33,34 +31,14 @@ export const freshness = defineCommand({
     ...commonOptions,
   }).refine(...LIMITS_IN_ORDER),
   async run(context, { tables, resume, timezone, column, format, fullScan, staleAfter, criticalAfter }) {
-    const { startCheck, bill } = startChecks(context, format);
-    let finished = 0;
-    const results = await runTables<FreshnessReport, 'stopped'>(context, {
+    const { startCheck, bill } = startChecks(context, format, new Date());
+    const results = await forEachTable<FreshnessReport, StepsCursor>(context, {
       tables,
       resume,
       overrides: { timezone, freshness: { column, fullScan, staleAfter, criticalAfter } },
       concurrency: TABLE_CONCURRENCY,
-      cursor: z.literal('stopped'),
-      async work(table, stoppedBefore) {
-        const check = startCheck(table);
-        try {
-          const report = await checkFreshness(check);
-          finished++;
-          return { report };
-        } catch (error) {
-          if (!(error instanceof Withdrawn)) throw error;
-          const { scannedBytes } = check.usage;
-          // A check starts again from nothing, so one that outlasts a whole run would be carried on for ever.
-          return stoppedBefore && finished === 0
-            ? {
-                report: completed({
-                  ...failed(table.id, 'Its check was stopped at the deadline twice.'),
-                  scannedBytes,
-                }),
-              }
-            : { report: completed({ ...skipped(table.id, 'It was not checked.'), scannedBytes }), cursor: 'stopped' };
-        }
-      },
+      cursor: stepsCursor,
+      work: (table, item) => checkFreshness(startCheck(table, item)),
     });
     const entries: FreshnessReport[] = results.tables.map(completed);
     return { ...bill(), ...results, tables: entries };

@@ -1,4 +1,3 @@
-import { Withdrawn } from '../aws/aws.ts';
 import { tablePattern } from '../config/fields.ts';
 import { settingsFinder } from '../config/settings.ts';
 import { section } from '../config/validate.ts';
@@ -6,7 +5,9 @@ import { UsageError } from '../errors.ts';
 import { startChecks } from '../freshness/check.ts';
 import { completed, readWatermark, type WatermarkReport } from '../freshness/report.ts';
 import { commonOptions, defineCommand, tablesOption } from '../run/command.ts';
-import { runTables } from '../run/tables.ts';
+import { forEachTable } from '../run/each-table.ts';
+import { failed } from '../run/report.ts';
+import type { StepsCursor } from '../run/steps.ts';
 import { columnOptions } from './freshness.ts';
 
 const { resume: _, ...options } = commonOptions;
@@ -24,17 +25,15 @@ export const watermark = defineCommand({
     const { column } = settingsFinder(context.config, overrides)(name).freshness ?? {};
     if (!column) throw new UsageError('column: is missing; name it, or set freshness.column for the table');
 
-    const { startCheck, bill } = startChecks(context, format);
-    const results = await runTables<WatermarkReport>(context, {
+    const { startCheck, bill } = startChecks(context, format, new Date());
+    const results = await forEachTable<WatermarkReport, StepsCursor>(context, {
       tables: [name],
       overrides,
-      work: async (table) => ({
-        report: await readWatermark(startCheck(table), column).catch((error: unknown) => {
-          throw error instanceof Withdrawn ? new Error('It was stopped before the maximum was known.') : error;
-        }),
-      }),
+      work: (table, item) => readWatermark(startCheck(table, item), column),
     });
-    const entries: WatermarkReport[] = results.tables.map(completed);
+    // A caller waits for one value, so a run that stops fails rather than carrying on.
+    const stopped = { ...results.tables[0], ...failed(name, 'It was stopped before the maximum was known.') };
+    const entries: WatermarkReport[] = (results.checkpoint ? [stopped] : results.tables).map(completed);
     return { ...bill(), tables: entries };
   },
 });

@@ -1,17 +1,29 @@
 import { AwsError } from '../aws/failure.ts';
+import { readCatalogPage } from '../inventory/catalog.ts';
+import { guessLayout } from '../inventory/learn-layout.ts';
 import type { Layout } from '../layout/layout.ts';
 import { formatValues, inPeriod, ROOT } from '../layout/partition-id.ts';
 import { periodsIn, step, toInstant, wallClock } from '../layout/period.ts';
+import { isSymlink } from '../tables/format.ts';
 import { tableKind } from '../tables/kind.ts';
+import type { Table } from '../tables/table.ts';
 import { plural } from '../text.ts';
-import { type Candidate, firstBatch, rankCandidates, runsAhead } from './candidates.ts';
-import { type Check, DAY, isFresh, type Watermark } from './check.ts';
+import {
+  type Candidate,
+  firstBatch,
+  type NonEmptyPartition,
+  rankCandidates,
+  runsAhead,
+  type Shortlist,
+  toValues,
+} from './candidates.ts';
+import { type Check, DAY, isFresh, recentRange, type Watermark } from './check.ts';
 import { type Column, findColumn, isWholeDay } from './column.ts';
-import { type Inventory, landed, newestListed, takeInventory, unreadNotes } from './inventory.ts';
-import { injectedKeys } from './projected.ts';
+import { TableFiles } from './files.ts';
+import { injectedKeys, withDataLocation } from './projected.ts';
 import { leftOut, merged, NOTHING_READ, type Reading, read, toMilliseconds } from './reading.ts';
-import { filtersFor, PARTITIONS_PER_QUERY, timestampSql, type Values } from './sql.ts';
-import { recentRange, type Survey, survey } from './survey.ts';
+import { filtersFor, timestampSql, type Values } from './sql.ts';
+import { describeLanding } from './verdict.ts';
 
 const GROWTH = 16;
 const LONGEST_GUESS = 40 * DAY;
@@ -48,20 +60,53 @@ class Search {
   }
 
   async run(): Promise<void> {
-    const { table } = this.#check;
+    const { aws, table, notes } = this.#check;
     const kind = tableKind(table);
     // An injected key allows no query without a filter, so there a full scan names every partition.
     if (table.settings.freshness?.fullScan && this.#injected.length === 0) return this.#readAll();
     if (kind === 'iceberg' || kind === 'delta') return this.#readByStatistics();
     if (kind !== 'partitioned') return this.#readAll();
+    const located = withDataLocation(table);
+    try {
+      // A manifest's time sets no bound on the values in the files that it names.
+      if (located && !isSymlink(table.definition.StorageDescriptor)) return await this.#readByFiles(located);
+    } catch (error) {
+      if (!(error instanceof AwsError && error.action === 's3:ListBucket')) throw error;
+      notes.push(
+        `Its files could not be listed, so they neither narrowed the query nor were checked. ${error.message}`,
+      );
+    }
+    await this.#readRecent(guessLayout(table, (await readCatalogPage(aws, table, {})).partitions));
+    if (!this.#enough) await this.#readAll();
+  }
 
-    const found = await survey(this.#check);
-    if (!found.small && !this.#exact && this.#injected.length === 0) await this.#readRecent(found.layout);
-    if (this.#enough) return;
-    const inventory = await this.#inventory(found);
-    if (inventory.partitions) await this.#readPruned(found.layout, inventory);
-    else await this.#readAll();
-    if (!this.#enough) this.#explain(inventory);
+  async #readByFiles(table: Table): Promise<void> {
+    const check = this.#check;
+    let trying: Promise<boolean> | undefined;
+    const provedBy = (partitions: NonEmptyPartition[]): Promise<boolean> => {
+      trying = this.#tryPartitions(partitions);
+      return trying;
+    };
+    const files: TableFiles = new TableFiles(check, table, {
+      column: this.#column,
+      provedBeforehand: () => this.#readRecent(files.layout),
+      provedBy: this.#exact ? undefined : provedBy,
+    });
+    // If the listing fails or is stopped, a query beside it still has to end.
+    const { shortlist, unlisted, newest } = await files.read().finally(() => Promise.allSettled([trying]));
+    if (!this.#enough) await this.#readPruned(files.layout, shortlist);
+    if (unlisted)
+      check.notes.push(`Some partitions' files could not be listed, so they were not ruled out. ${unlisted}`);
+    if (!this.#enough && !this.#exact && newest && isFresh(check, { instant: newest.modified }))
+      check.notes.push(`${describeLanding(check, newest)} but hold no recent ${this.#column.name}.`);
+  }
+
+  /** What proves nothing is forgotten, since the search may read the same partitions again. */
+  async #tryPartitions(partitions: NonEmptyPartition[]): Promise<boolean> {
+    if (this.#periodsRead.size > 0) return false;
+    await this.#read(partitions.map(toValues));
+    if (!this.#enough) this.reading = NOTHING_READ;
+    return this.#enough;
   }
 
   async #readAll(): Promise<void> {
@@ -89,8 +134,8 @@ class Search {
   }
 
   /** Spares a large table its listing: the last day's partitions usually prove it fresh, and empty ones are free. */
-  async #readRecent(layout: Layout | undefined): Promise<void> {
-    if (!layout?.unit) return;
+  async #readRecent(layout: Layout | undefined): Promise<boolean> {
+    if (!layout?.unit || this.#exact || this.#injected.length > 0) return false;
     for (const longest of [DAY, LONGEST_GUESS]) {
       const range = recentRange(this.#check, Math.min(longest, this.#check.staleAfter));
       const periods = [...periodsIn(range, layout.unit)]
@@ -98,66 +143,52 @@ class Search {
         .filter((values) => !this.#periodsRead.has(JSON.stringify(values)));
       for (const values of periods) this.#periodsRead.add(JSON.stringify(values));
       await this.#read(periods);
-      if (this.#enough) return;
+      if (this.#enough) return true;
     }
+    return false;
   }
 
-  async #inventory(found: Survey): Promise<Inventory> {
-    const { table, notes } = this.#check;
-    if (/symlink/i.test(table.definition.StorageDescriptor?.InputFormat ?? '')) return {};
-    try {
-      return await takeInventory(this.#check, found);
-    } catch (error) {
-      if (!(error instanceof AwsError)) throw error;
-      notes.push(`Its files could not be listed, so the query was widened to the whole table. ${error.message}`);
-      return {};
-    }
-  }
-
-  async #readPruned(layout: Layout | undefined, { partitions = [], unlisted }: Inventory): Promise<void> {
+  async #readPruned(layout: Layout | undefined, shortlist: Shortlist): Promise<void> {
     const check = this.#check;
-    const unfiltered = this.#injected.length === 0;
+    const all = rankCandidates({ check, column: this.#column, layout }, shortlist);
     // Only Athena may call a table empty, and asking costs nothing if it is.
-    if (partitions.length === 0 && unfiltered) return this.#readAll();
-    const all = rankCandidates(check, this.#column, layout, partitions);
-    const wasRead = ({ values }: Candidate) =>
-      layout && this.#periodsRead.has(JSON.stringify(dateValues(layout, values)));
+    if (all.length === 0 && this.#injected.length === 0) return this.#readAll();
+    const wasRead = (candidate: Candidate): boolean =>
+      layout !== undefined && this.#periodsRead.has(JSON.stringify(dateValues(layout, toValues(candidate))));
+    const breaksBounds = (reading: Reading, batch: Candidate[]): boolean =>
+      this.#column.key < 0 && batch.length > 0 && runsAhead(check, reading, batch, shortlist.oldest);
     let pending = all.filter((candidate) => !wasRead(candidate));
-    let trusting = !check.table.settings.freshness?.fullScan;
-    const judge = (reading: Reading, batch: Candidate[]): void => {
-      trusting &&= this.#column.key >= 0 || batch.length === 0 || !runsAhead(check, reading, batch, all);
-    };
-    judge(this.reading, all.filter(wasRead));
-
-    for (let size = 0; !this.#enough; ) {
-      const floor = (trusting ? this.mark?.instant : undefined) ?? -Infinity;
-      const suspects = pending.filter(({ bound }) => bound >= floor);
-      const last = suspects.at(-1);
-      if (!last) break;
-      // Reading in steps pays only while a newer value could still rule some of them out.
-      const atOnce = !trusting || (size > 0 && this.mark && last.bound > check.horizon);
-      const batch = atOnce ? suspects : size === 0 ? firstBatch(check, suspects) : suspects.slice(0, size * GROWTH);
-      if (unfiltered && batch.length > Math.max(PARTITIONS_PER_QUERY, all.length * 0.9)) return this.#readAll();
-      judge(await this.#read(batch.map(({ values }) => values)), batch);
+    let trustsBounds = !check.table.settings.freshness?.fullScan && !breaksBounds(this.reading, all.filter(wasRead));
+    for (let batch: Candidate[] = []; !this.#enough; ) {
+      batch = trustsBounds ? this.#nextBatch(pending, batch.length) : pending;
+      if (batch.length === 0) return;
+      if (batch.some(({ values }) => values.length === 0)) return this.#readRest();
+      const reading = await this.#read(batch.map(toValues));
+      trustsBounds &&= !breaksBounds(reading, batch);
       const done = new Set(batch);
-      [pending, size] = [pending.filter((candidate) => !done.has(candidate)), batch.length];
+      pending = pending.filter((candidate) => !done.has(candidate));
     }
-    if (unlisted && !this.#enough)
-      check.notes.push(`Partitions whose files could not be listed were queried. ${unlisted}`);
   }
 
-  #explain(inventory: Inventory): void {
-    const check = this.#check;
+  #nextBatch(pending: Candidate[], lastSize: number): Candidate[] {
     const { mark } = this;
-    check.notes.push(...unreadNotes(check, inventory, mark?.instant));
-    const newest = newestListed(inventory);
-    if (!this.#exact && newest && isFresh(check, { instant: newest.modified })) {
-      check.notes.push(`${landed(newest)} but hold no recent ${this.#column.name}.`);
-    }
+    const suspects = pending.filter(({ bound }) => !mark || bound >= mark.instant);
+    if (lastSize === 0) return firstBatch(this.#check, suspects);
+    // Reading in steps pays only while a newer value could still rule some of them out.
+    const atOnce = mark && (suspects.at(-1)?.bound ?? 0) > this.#check.horizon;
+    return atOnce ? suspects : suspects.slice(0, lastSize * GROWTH);
+  }
+
+  /** The maximum may lie in partitions whose values were not kept. */
+  async #readRest(): Promise<void> {
+    if (this.#injected.length === 0) return this.#readAll();
+    throw new Error(
+      `Too many partitions may hold the newest ${this.#column.name}, and its injected key allows no query over all of them. Leave the column out to go by file times.`,
+    );
   }
 }
 
-const dateValues = ({ keys }: Layout, values: string[]): Values =>
+const dateValues = ({ keys }: Layout, values: Values): Values =>
   values.map((value, key) => (keys[key]?.date ? value : undefined));
 
 /** The newest value of a column, or undefined if the table has no rows. Throws if it has rows but no such value. */
@@ -168,11 +199,11 @@ export async function watermarkByColumn(check: Check, name: string, exact: boole
   const { mark, reading } = search;
   check.notes.unshift(...leftOut(column, reading));
   if (mark || reading.rows === 0) return mark;
-  const problem =
-    reading.unparseable > 0
-      ? 'is unparseable as a time; set freshness.format, or name another column'
-      : reading.future > 0
-        ? "is in the future; check the table's timezone, or set freshness.format"
-        : 'is null; check that the files have that column, in the type that the catalog gives it';
-  throw new Error(`It has ${plural(reading.rows, 'row')}, but every ${name} ${problem}.`);
+  throw new Error(`It has ${plural(reading.rows, 'row')}, but every ${name} ${whyUnusable(reading)}.`);
+}
+
+function whyUnusable({ unparseable, future }: Reading): string {
+  if (unparseable > 0) return 'is unparseable as a time; set freshness.format, or name another column';
+  if (future > 0) return "is in the future; check the table's timezone, or set freshness.format";
+  return 'is null; check that the files have that column, in the type that the catalog gives it';
 }

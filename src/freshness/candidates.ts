@@ -1,13 +1,28 @@
+import { groupBy } from '../collections.ts';
 import { readDateText } from '../layout/date-text.ts';
 import type { Layout } from '../layout/layout.ts';
 import { partitionPeriod, readValues } from '../layout/partition-id.ts';
-import { periodOfFields, step, toInstant, UNITS } from '../layout/period.ts';
-import type { Check } from './check.ts';
+import { type Period, periodOfFields, step, toInstant, UNITS } from '../layout/period.ts';
+import { type Check, DAY } from './check.ts';
 import type { Column } from './column.ts';
-import type { NonEmptyPartition } from './inventory.ts';
+import { injectedKeys } from './projected.ts';
 import { ALLOWANCE, type Reading, toMilliseconds } from './reading.ts';
+import type { Values } from './sql.ts';
 
 const MAX_LATE_PARTITIONS = 4;
+const MAX_SHORTLISTED = 500;
+// No query can read the rest of such a table in one go.
+const MAX_SHORTLISTED_IF_INJECTED = 5000;
+
+/** Later than any file. A checkpoint could not carry Infinity. */
+export const UNKNOWN_TIME = Number.MAX_SAFE_INTEGER;
+
+/** A partition that has data, or all those with some values in common. Without any values, it is the whole table. */
+export interface NonEmptyPartition {
+  values: (string | null)[];
+  /** The time of its newest data file. */
+  modified: number;
+}
 
 export interface Candidate extends NonEmptyPartition {
   /** The instant at which its period starts, if it has one. */
@@ -16,33 +31,89 @@ export interface Candidate extends NonEmptyPartition {
   bound: number;
 }
 
-/** Gives each partition the latest value that it can hold, and puts the highest first. */
-export function rankCandidates(
-  check: Check,
-  column: Column,
-  layout: Layout | undefined,
-  filled: NonEmptyPartition[],
-): Candidate[] {
-  const instants = new Map<number, number>();
-  const instant = (period: number): number => {
-    if (!instants.has(period)) instants.set(period, toInstant(period, check.table.settings.timezone).getTime());
-    return instants.get(period) ?? period;
-  };
-  const candidates = filled.map((partition): Candidate => {
-    const place = layout && readValues(layout, partition.values);
-    const period = layout && place && partitionPeriod(layout, place);
-    const start = period === undefined ? undefined : instant(period);
-    if (column.key >= 0) {
-      // A key's value has nothing to do with the time of any file.
-      const fields = column.format ? undefined : readDateText(partition.values[column.key] ?? '')?.fields;
-      const dated = fields && fields.length >= UNITS.indexOf('hour');
-      return { ...partition, start, bound: dated ? periodOfFields(fields) + ALLOWANCE : Infinity };
-    }
-    const end = period === undefined || !layout?.unit ? -Infinity : instant(step(period, layout.unit, 1));
-    return { ...partition, start, bound: Math.max(end, partition.modified + ALLOWANCE + check.futureTolerance) };
-  });
-  const descending = (a = 0, b = 0): number => (a === b ? 0 : a < b ? 1 : -1);
-  return candidates.sort((a, b) => descending(a.bound, b.bound) || descending(a.start, b.start));
+/** The partitions that can hold the latest values. Its size does not depend on the table's. */
+export interface Shortlist {
+  partitions: Candidate[];
+  /** Stands for all that were left out. */
+  rest?: Candidate;
+  /** There were too many, so each entry stands for all the partitions of a period. */
+  byPeriod?: boolean;
+  /** The earliest time of any partition's newest file. */
+  oldest: number;
+}
+
+export interface SearchScope {
+  check: Check;
+  column: Column;
+  layout?: Layout;
+}
+
+export const toValues = ({ values }: NonEmptyPartition): Values => values.map((value) => value ?? undefined);
+
+const descending = (a = 0, b = 0): number => b - a;
+const byBound = (a: Candidate, b: Candidate): number => descending(a.bound, b.bound) || descending(a.start, b.start);
+
+/** Gives a partition the latest value that it can hold. */
+function toCandidate(
+  { check, column, layout }: SearchScope,
+  { values, modified }: NonEmptyPartition,
+  instant: (period: Period) => number,
+): Candidate {
+  const id =
+    layout &&
+    readValues(
+      layout,
+      values.map((value) => value ?? ''),
+    );
+  const period = id && partitionPeriod(layout, id);
+  const start = period === undefined ? undefined : instant(period);
+  if (column.key >= 0) {
+    // A key's value has nothing to do with the time of any file.
+    const fields = column.format ? undefined : readDateText(values[column.key] ?? '')?.fields;
+    const dated = fields && fields.length >= UNITS.indexOf('hour');
+    return { values, modified, start, bound: dated ? periodOfFields(fields) + ALLOWANCE : UNKNOWN_TIME };
+  }
+  const end = period === undefined || !layout?.unit ? 0 : instant(step(period, layout.unit, 1));
+  return { values, modified, start, bound: Math.max(end, modified + ALLOWANCE + check.futureTolerance) };
+}
+
+function merge(values: Candidate['values'], group: Candidate[]): Candidate {
+  const [modified, bound] = [highest(group.map((each) => each.modified)), highest(group.map((each) => each.bound))];
+  return { values, start: group[0]?.start, modified, bound };
+}
+
+function mergeAlike({ check, layout }: SearchScope, { partitions, byPeriod }: Shortlist): Candidate[] {
+  const injected = injectedKeys(check.table);
+  const keptValues = ({ values }: Candidate): Candidate['values'] =>
+    byPeriod ? values.map((value, key) => (layout?.keys[key]?.date || injected.includes(key) ? value : null)) : values;
+  const groups = groupBy(partitions, (partition) => JSON.stringify(keptValues(partition)));
+  return [...groups].map(([values, group]) => merge(JSON.parse(values), group)).sort(byBound);
+}
+
+export function trimShortlist(scope: SearchScope, shortlist: Shortlist): void {
+  const most = injectedKeys(scope.check.table).length > 0 ? MAX_SHORTLISTED_IF_INJECTED : MAX_SHORTLISTED;
+  shortlist.partitions = mergeAlike(scope, shortlist);
+  if (shortlist.partitions.length > most && scope.layout?.unit && !shortlist.byPeriod) {
+    shortlist.byPeriod = true;
+    shortlist.partitions = mergeAlike(scope, shortlist);
+  }
+  const leftOut = shortlist.partitions.splice(most);
+  if (leftOut.length > 0) shortlist.rest = { ...merge([], leftOut.concat(shortlist.rest ?? [])), start: undefined };
+}
+
+export function addCandidate(scope: SearchScope, shortlist: Shortlist, partition: NonEmptyPartition): void {
+  shortlist.oldest = Math.min(shortlist.oldest, partition.modified);
+  // Converting a zone is slow, and no zone is a day behind UTC.
+  const count = shortlist.partitions.push(toCandidate(scope, partition, (period) => period + DAY));
+  if (count > 2 * MAX_SHORTLISTED_IF_INJECTED) trimShortlist(scope, shortlist);
+}
+
+/** The shortlist with exact bounds, the highest first. */
+export function rankCandidates(scope: SearchScope, { partitions, rest }: Shortlist): Candidate[] {
+  const instant = (period: Period): number => toInstant(period, scope.check.table.settings.timezone).getTime();
+  return [...partitions.map((partition) => toCandidate(scope, partition, instant)), ...(rest ? [rest] : [])].sort(
+    byBound,
+  );
 }
 
 const highest = (numbers: number[]): number => numbers.reduce((a, b) => Math.max(a, b), -Infinity);
@@ -63,9 +134,8 @@ export function firstBatch({ horizon }: Check, candidates: Candidate[]): Candida
  * Whether the values in `batch` are dated ahead of its files, so that an old file may hold one whose time has come.
  * A value too far ahead for that, such as a placeholder in 2099, proves nothing.
  */
-export function runsAhead({ horizon }: Check, reading: Reading, batch: Candidate[], all: Candidate[]): boolean {
+export function runsAhead({ horizon }: Check, reading: Reading, batch: Candidate[], oldest: number): boolean {
   const written = highest(batch.map(({ modified }) => modified));
-  const oldest = -highest(all.map(({ modified }) => -modified));
   const nearest = [reading.newest, reading.nearestFuture].flatMap((value) => (value ? toMilliseconds(value) : []));
   return [...nearest, ...reading.ahead].some((instant) => {
     const lead = instant - written;

@@ -1,7 +1,10 @@
 import { Athena, type Row, type Usage } from '../aws/athena.ts';
 import { isInOwnCatalog } from '../aws/athena-catalog.ts';
 import { settingsFinder } from '../config/settings.ts';
+import { type PeriodRange, wallClock } from '../layout/period.ts';
 import type { Context } from '../run/context.ts';
+import type { Tallies } from '../run/findings.ts';
+import type { TableContext } from '../run/steps.ts';
 import type { Table } from '../tables/table.ts';
 
 const HOUR = 3_600_000;
@@ -15,8 +18,10 @@ const LONGEST_RETRY = DAY + 6 * HOUR;
 const PRICE_PER_TERABYTE = 5;
 
 /** One table's check. Times are epoch milliseconds. */
-export interface Check extends Context {
+export interface Check extends TableContext {
   table: Table;
+  /** When the run really began. `now` may be a retried event's time. */
+  clock: Date;
   staleAfter: number;
   criticalAfter: number;
   futureTolerance: number;
@@ -26,7 +31,15 @@ export interface Check extends Context {
   horizon: number;
   usage: Usage;
   notes: string[];
+  /** What its files showed to be wrong, if they were listed. `root` is the URL that paths are relative to. */
+  files?: { root: string; tallies: Tallies; newestHidden?: FolderModified };
   query(sql: string): Promise<Row>;
+}
+
+/** A folder, and the time of its newest data file. */
+export interface FolderModified {
+  path: string;
+  modified: number;
 }
 
 /** When a table last got data. */
@@ -44,6 +57,12 @@ export const watermarkAge = ({ now }: Check, { instant, agesFrom = instant }: Wa
 export const isFresh = (check: Check, mark: Watermark | undefined): boolean =>
   mark !== undefined && watermarkAge(check, mark) <= check.staleAfter;
 
+/** The last `length` milliseconds, as periods of the table. */
+export function recentRange({ table, now, horizon }: Check, length: number): Required<PeriodRange> {
+  const { timezone } = table.settings;
+  return { from: wallClock(now, timezone) - length, until: wallClock(new Date(horizon), timezone) + 1 };
+}
+
 /** A limit that is set alone moves the other one out of its way. */
 function ageLimits({ settings }: Table): Pick<Check, 'staleAfter' | 'criticalAfter'> {
   const { criticalAfter: critical, staleAfter = Math.min(STALE_AFTER, critical ?? Infinity) } =
@@ -53,15 +72,16 @@ function ageLimits({ settings }: Table): Pick<Check, 'staleAfter' | 'criticalAft
 }
 
 /** A retried event brings its first time along, and what has arrived since is not in the future. */
-function effectiveNow(now: Date): number {
-  const lag = Date.now() - now.getTime();
+function effectiveNow(now: Date, clock: Date): number {
+  const lag = clock.getTime() - now.getTime();
   return now.getTime() + (lag > 0 && lag <= LONGEST_RETRY ? lag : 0);
 }
 
 /** What the checks of one run share: Athena's quota, and the bill. `givenFormat` is the command's own option. */
-export function startChecks(context: Context, givenFormat: string | undefined) {
-  const { aws, config, now, stopping } = context;
+export function startChecks({ aws, config, now }: Context, givenFormat: string | undefined, clock: Date) {
   const athena = new Athena(aws, config.athena ?? {});
+  // Even a run's first table stops its queries then: at the hard deadline it could no longer cancel them.
+  const untilSoftDeadline = aws.forItem(() => aws.deadline.soft.stopped);
   const usages: Usage[] = [];
   const total = (field: keyof Usage): number => usages.reduce((sum, usage) => sum + usage[field], 0);
 
@@ -74,21 +94,23 @@ export function startChecks(context: Context, givenFormat: string | undefined) {
     return givenFormat ?? (applies ? format : undefined);
   }
 
-  function startCheck(table: Table): Check {
+  function startCheck(table: Table, item: TableContext): Check {
     const usage = { queries: 0, scannedBytes: 0, billedBytes: 0 };
     usages.push(usage);
+    item.onStop(() => ({ scannedBytes: usage.scannedBytes }));
     const { futureTolerance = FUTURE_TOLERANCE } = table.settings.freshness ?? {};
     let reachable = !aws.catalogId || config.athena?.catalog !== undefined;
     const query = async (sql: string): Promise<Row> => {
-      reachable ||= await isInOwnCatalog(aws, table, table.definition.CatalogId);
-      if (reachable) return athena.row(aws.forItem(stopping), sql, usage);
+      reachable ||= await isInOwnCatalog(item.aws, table, table.definition.CatalogId);
+      if (reachable) return athena.row(untilSoftDeadline, sql, usage);
       throw new Error(
         `Athena reads this account's catalog; set athena.catalog to its data source for ${aws.catalogId}.`,
       );
     };
-    const horizon = effectiveNow(now) + futureTolerance;
+    const horizon = effectiveNow(now, clock) + futureTolerance;
     return {
-      ...context,
+      ...item,
+      clock,
       ...ageLimits(table),
       table,
       futureTolerance,

@@ -1,4 +1,5 @@
-import { type Check, type Watermark, watermarkAge } from './check.ts';
+import { isInTable } from '../inventory/paths.ts';
+import { type Check, type FolderModified, type Watermark, watermarkAge } from './check.ts';
 
 const UNITS = [
   ['d', 86_400],
@@ -29,6 +30,9 @@ export const instantText = (time: number | string): string =>
     .toISOString()
     .replace('T', ' ')
     .replace(/\.\d+Z$/, ' UTC');
+
+export const describeLanding = ({ files }: Check, { path, modified }: FolderModified): string =>
+  `Files landed at ${instantText(modified)} in ${isInTable(path) ? files?.root : ''}${path}`;
 
 export interface Verdict {
   status: 'fresh' | 'stale' | 'critical';

@@ -10,7 +10,7 @@ import {
   splitFolder,
 } from '../layout/partition-id.ts';
 import type { Period, PeriodRange } from '../layout/period.ts';
-import { lacksFormat } from '../tables/format.ts';
+import { isSymlink, lacksFormat } from '../tables/format.ts';
 import type { Table } from '../tables/table.ts';
 import { type AheadMark, readMark } from './ahead-mark.ts';
 import type { Listing } from './listing.ts';
@@ -27,7 +27,7 @@ const HOURS_BEFORE_1970 = 10_000_000;
 const SEPARATOR = '\0';
 
 const PATH = { folder: 1, stray: 2, complete: 4, holdsInner: 8 };
-const PARTITION = { regular: 1, own: 2, filled: 4, hadFiles: 8, formatless: 16, neighbour: 32 };
+const PARTITION = { regular: 1, own: 2, filled: 4, hadFiles: 8, formatless: 16, neighbour: 32, symlink: 64 };
 
 /** A catalog partition, without its descriptor. */
 export interface PartitionRecord<Detail = unknown> {
@@ -45,6 +45,7 @@ export interface PartitionRecord<Detail = unknown> {
   hadFiles: boolean;
   /** It has no SerDe or input format. */
   formatless: boolean;
+  symlink: boolean;
   /** Only if uncrawl created it ahead of its data. */
   own?: Pick<AheadMark, 'filled'>;
   /** What the command's `inspect` made of its descriptor. */
@@ -346,6 +347,7 @@ export class TableInventory<Detail = unknown> {
     return (
       (mark ? PARTITION.own : 0) |
       (mark?.filled ? PARTITION.filled : 0) |
+      (isSymlink(descriptor) ? PARTITION.symlink : 0) |
       (hadFiles ? PARTITION.hadFiles : 0) |
       (lacksFormat(this.table, descriptor) ? PARTITION.formatless : 0)
     );
@@ -386,6 +388,7 @@ export class TableInventory<Detail = unknown> {
       created: partitions.get(row, 'created') * 1000 || undefined,
       hadFiles: (flags & PARTITION.hadFiles) > 0,
       formatless: (flags & PARTITION.formatless) > 0,
+      symlink: (flags & PARTITION.symlink) > 0,
       own: flags & PARTITION.own ? { filled: (flags & PARTITION.filled) > 0 } : undefined,
       detail: this.#details[partitions.get(row, 'detail')],
     };

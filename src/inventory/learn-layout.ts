@@ -45,6 +45,13 @@ function layoutFrom(table: Table, partitions: CatalogPartition[], folders: Folde
   return withGuesses instanceof UnclearLayout ? (learnt ?? withGuesses) : withGuesses;
 }
 
+/** The layout as far as the config and the catalog show it, for a table whose files cannot be listed. */
+export function guessLayout(table: Table, partitions: CatalogPartition[]): Layout | undefined {
+  if (table.settings.layout) return layoutFromTemplate(table.keys, table.settings.layout);
+  const layout = layoutFrom(table, partitions, { followed: [], passed: [] });
+  return layout instanceof UnclearLayout ? undefined : layout;
+}
+
 const hasFixedFolder = ({ levels }: Layout): boolean => levels.some(({ captures }) => captures.length === 0);
 
 /**

@@ -6,6 +6,7 @@ import { matchesGlob } from '../text.ts';
 
 const ARCHIVE_CLASSES = new Set<string | undefined>(['GLACIER', 'DEEP_ARCHIVE']);
 const HAS_HIDDEN_NAME = /(?:^|\/)[_.]/;
+const HUDI_LOG = /^\..+\.log\.\d/;
 
 const requestKey = ({ under = '', after = '', delimited = false }: ListRequest): string =>
   JSON.stringify([under, after, delimited]);
@@ -17,6 +18,7 @@ export class Listing {
   readonly #table: Table;
   readonly #ignored: string[];
   readonly #readsRestored: boolean;
+  readonly #readsHudiLogs: boolean;
   readonly #kept = new Map<string, Promise<ListPage>>();
 
   constructor(aws: Aws, table: Table) {
@@ -25,6 +27,7 @@ export class Listing {
     this.#table = table;
     this.#ignored = table.settings.ignore.map((pattern) => pattern.replace(/^\/|\/\**$/g, ''));
     this.#readsRestored = table.parameters.read_restored_glacier_objects?.toLowerCase() === 'true';
+    this.#readsHudiLogs = /Hoodie\w*Realtime/.test(table.definition.StorageDescriptor?.InputFormat ?? '');
   }
 
   /** One page. If it was kept, this uses it up. */
@@ -74,7 +77,8 @@ export class Listing {
       if (this.passesOver(key.slice(0, end), key.slice(start, end))) return false;
       start = end + 1;
     }
-    return !isHiddenName(key.slice(start)) && !this.#isIgnored(key);
+    const name = key.slice(start);
+    return (!isHiddenName(name) || (this.#readsHudiLogs && HUDI_LOG.test(name))) && !this.#isIgnored(key);
   }
 
   #isIgnored(path: string): boolean {

@@ -23,6 +23,8 @@ export interface ScanScope {
   layout?: Layout;
   listing: Listing;
   range: PeriodRange;
+  /** Goes into the folders that no layout explains, so that each data file in them is a stray of its own. */
+  fileByFile?: boolean;
 }
 
 const TABLE_ROOT: Located = { kind: 'inner', folder: '', depth: 0, covered: false, id: ROOT };
@@ -38,12 +40,12 @@ function overlap({ date }: PartitionId, { from = -Infinity, until = Infinity }: 
   return start >= from && end <= until ? 'all' : 'part';
 }
 
-function locateChild({ layout, listing, range }: ScanScope, parent: Located, folder: string): Located {
+function locateChild({ layout, listing, range, fileByFile }: ScanScope, parent: Located, folder: string): Located {
   const name = folder.slice(parent.folder.length, -1);
   const depth = parent.depth + 1;
   if (listing.passesOver(folder, name)) return { kind: 'passed over', folder, depth, covered: parent.covered };
   const id = layout && parent.id && readLevel(layout, parent.depth, name, parent.id);
-  if (!id) return { kind: 'stray', folder, depth, covered: parent.covered };
+  if (!id) return { kind: fileByFile ? 'inner' : 'stray', folder, depth, covered: parent.covered };
   const share = parent.covered ? 'all' : overlap(id, range);
   if (share === 'none') return { kind: 'passed over', folder, depth, covered: false };
   return { kind: depth === layout.levels.length ? 'partition' : 'inner', folder, depth, covered: share === 'all', id };

@@ -128,7 +128,7 @@ class PieceReader<Detail> {
   async folders(): Promise<TableInventory<Detail>> {
     const { item, source, options, position } = this;
     const piece = new TableInventory(source, 'folders');
-    const scan = scanTable(source, { everyFile: options.everyFile, remaining: position.remaining });
+    const scan = scanTable(source, { ...options, remaining: position.remaining });
     const ids = [];
     for await (const paths of scan.chunks()) {
       for (const path of paths) piece.addListed(path);

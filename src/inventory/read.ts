@@ -7,7 +7,7 @@ import { type InventorySource, TableInventory } from './inventory.ts';
 import { findLayout } from './learn-layout.ts';
 import { Listing } from './listing.ts';
 import { emptyPiece, type PiecePosition, readPieces, startPieces } from './pieces.ts';
-import { scanTable } from './scan.ts';
+import { type ScanOptions, scanTable } from './scan.ts';
 
 /** Beyond this many folders a table waits for the large lane, which bounds the memory of a run. */
 const MAX_ORDINARY_SIZE = 25_000;
@@ -23,6 +23,7 @@ export interface ReadOptions<Detail> {
   near?: Period;
   /** List every file, so that each folder's contents are complete. */
   everyFile?: boolean;
+  onFiles?: ScanOptions['onFiles'];
   /** Read the partitions' columns too, and keep what this makes of them. */
   inspect?: InventorySource<Detail>['inspect'];
   /** In a table read in pieces, also find the partitions whose folders are gone. */
@@ -42,6 +43,7 @@ export class InventoryReader<Detail = unknown> {
   readonly steps: Steps;
   #whole?: TableInventory<Detail>;
   #position?: PiecePosition;
+  #opened?: Opened<Detail>;
 
   constructor(item: TableContext, table: Table, options: ReadOptions<Detail> = {}, steps = new Steps(item, table)) {
     this.#item = item;
@@ -58,6 +60,12 @@ export class InventoryReader<Detail = unknown> {
   /** Makes the next pass read the table again. */
   forget(): void {
     this.#whole = undefined;
+  }
+
+  /** Learns the layout ahead of the first pass, which then does not pay for it again. Throws `UnclearLayout`. */
+  async open(): Promise<InventorySource<Detail>> {
+    this.#opened = await this.#open(this.#options);
+    return this.#opened.source;
   }
 
   /** One step, which shows `visit` the whole table or every piece of it. `visit` adds to the JSON-safe state. */
@@ -105,13 +113,19 @@ export class InventoryReader<Detail = unknown> {
 
   /** The layout, and the catalog's first page. A scan of the whole table starts beside it. */
   async #open(options: ReadOptions<Detail>): Promise<{ source: InventorySource<Detail>; page: CatalogPage }> {
+    const opened = this.#opened;
+    this.#opened = undefined;
+    if (opened && options === this.#options) return opened;
     const [table, { aws, now }] = [this.#table, this.#item];
     const listing = new Listing(aws, table);
     const [page, firstPage] = await Promise.all([
       readCatalogPage(aws, table, {}, options.inspect !== undefined),
       table.settings.layout || options.range ? undefined : listing.keptPage({}),
     ]);
-    const layout = await findLayout(table, listing, page.partitions, { near: options.near ?? dayAt(table, now), firstPage });
+    const layout = await findLayout(table, listing, page.partitions, {
+      near: options.near ?? dayAt(table, now),
+      firstPage,
+    });
     const range = options.range?.(layout) ?? {};
     const hasPartitions = page.partitions.length > 0;
     return { source: { table, layout, listing, range, padding: {}, hasPartitions, inspect: options.inspect }, page };

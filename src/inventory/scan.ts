@@ -34,11 +34,16 @@ export interface ScanOptions {
   remaining?: KeyRange[];
   /** Lists every object, so that all summaries are complete. */
   everyFile?: boolean;
+  /** Sees the files on each flat page as it comes. Whatever it throws ends the scan. */
+  onFiles?: (files: S3File[]) => Promise<void>;
 }
 
 function rangeOfTask({ under, after, until, probe }: Task): KeyRange {
   return probe ?? { after: after || under, until: earlier(until, rangeOfPath(under).until) };
 }
+
+/** One key in each gap between these ranges. */
+const listEnds = (ranges: KeyRange[]): string[] => ranges.flatMap(({ until }) => until ?? []);
 
 const overlaps = (a: KeyRange, b: KeyRange): boolean => startsBefore(a, b.until) && startsBefore(b, a.until);
 
@@ -105,6 +110,7 @@ export class Scan {
   readAhead = 5000;
   readonly #scope: ScanScope;
   readonly #everyFile: boolean;
+  readonly #onFiles: ScanOptions['onFiles'];
   /** Lowest last, since the lowest goes first: that keeps what remains in few ranges. */
   readonly #waiting: Task[] = [];
   readonly #running = new Set<Task>();
@@ -113,7 +119,7 @@ export class Scan {
   /** Groups of paths for the reader. Within a group they are in order, with nothing left to list between them. */
   readonly #found: ListedPath[][] = [];
   /** One key from each group that the reader has had, which no remaining range may span. */
-  readonly #handedOut: string[];
+  #handedOut: string[];
   #foundCount = 0;
   #taskCount = 0;
   #entryCount = 0;
@@ -125,10 +131,11 @@ export class Scan {
   #failure?: { error: unknown };
   #wake?: () => void;
 
-  constructor(scope: ScanScope, { remaining, everyFile = false }: ScanOptions) {
+  constructor(scope: ScanScope, { remaining, everyFile = false, onFiles }: ScanOptions) {
     this.#scope = scope;
     this.#everyFile = everyFile;
-    this.#handedOut = remaining?.flatMap(({ until }) => until ?? []) ?? [];
+    this.#onFiles = onFiles;
+    this.#handedOut = listEnds(remaining ?? []);
     const { from, until } = scope.range;
     const root = flatTask({ after: '' });
     const flat = everyFile || (from === undefined && until === undefined);
@@ -181,7 +188,9 @@ export class Scan {
       until: rangeOfPath(group.at(-1)?.path ?? '').until,
     }));
     const ranges = [...tasks, ...unfinished, ...found].filter((range) => startsBefore(range, range.until));
-    return joinRanges(ranges, this.#handedOut);
+    const joined = joinRanges(ranges, this.#handedOut);
+    this.#handedOut = listEnds(joined);
+    return joined;
   }
 
   #nextPage(): Promise<void> {
@@ -215,6 +224,7 @@ export class Scan {
   async #run(task: Task): Promise<void> {
     try {
       const page = await this.#scope.listing.page(toListRequest(task));
+      if (!this.#halted && !task.delimited) await this.#onFiles?.(page.files);
       if (this.#halted) return;
       this.#schedule(this.#read(task, page));
       this.#running.delete(task);

@@ -34,9 +34,7 @@ const serdeSettings = (table: Table, descriptor?: StorageDescriptor): Record<str
 
 export function storageFormat(table: Table, descriptor = table.definition.StorageDescriptor): Format {
   const serde = descriptor?.SerdeInfo?.SerializationLibrary ?? '';
-  // A symlink table's folders hold manifests, not its files.
-  const symlinked = /Symlink/i.test(descriptor?.InputFormat ?? '');
-  const kind = (!symlinked && KINDS.find(([, pattern]) => pattern.test(serde))?.[0]) || 'other';
+  const kind = (!isSymlink(descriptor) && KINDS.find(([, pattern]) => pattern.test(serde))?.[0]) || 'other';
   const byIndex = serdeSettings(table, descriptor)[`${kind}.column.index.access`]?.toLowerCase();
   // Athena reads Parquet by name and ORC by position unless told otherwise.
   const byName = kind === 'orc' ? byIndex === 'false' : byIndex !== 'true' && !['delimited', 'other'].includes(kind);
@@ -83,3 +81,7 @@ export function formatDifference(table: Table, own: StorageDescriptor | undefine
   const [delimiter, expected] = [readDelimiter(table, own), readDelimiter(table, usual)];
   return delimiter === expected ? undefined : `the delimiter is ${shown(delimiter)}, not ${shown(expected)}`;
 }
+
+/** Its folder holds manifests that name its files, not the files themselves. */
+export const isSymlink = (descriptor: StorageDescriptor | undefined): boolean =>
+  /Symlink/i.test(descriptor?.InputFormat ?? '');

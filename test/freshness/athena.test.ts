@@ -162,14 +162,19 @@ describe('queries that do not end', async () => {
   const states = () => sandbox.athena.queries.map(({ state }) => state);
   const after = (queries) => ({ stopping: () => states().length >= queries, config: 'athena: {concurrency: 3}' });
 
-  it('stops them at the deadline, carries on once, and then fails the tables', async () => {
+  it('stops them at the deadline, carries on, and fails each table that outlasts a whole run', async () => {
     tables(5);
     const first = await run(freshness, ALL, after(3));
     expect(states()).toEqual(Array(3).fill('CANCELLED'));
     expect(first.done).toBe(false);
-    const { command: _, ...next } = first.next;
-    const second = await run(freshness, next, after(6));
-    expect(second).toMatchObject({ ok: false, done: true, tables: Array(5).fill({ status: 'failed' }) });
+    const failed = [];
+    for (let report = first; !report.done; ) {
+      const { command: _, ...next } = report.next;
+      report = await run(freshness, next, after(states().length + 1));
+      failed.push(...report.tables.filter(({ status }) => status === 'failed').map(({ table }) => table));
+    }
+    expect(failed).toEqual(['db.t', 'db.t1', 'db.t2', 'db.t3', 'db.t4']);
+    expect(new Set(states())).toEqual(new Set(['CANCELLED']));
   });
 
   it('fails a watermark that is stopped', async () => {

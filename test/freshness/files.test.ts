@@ -1,13 +1,10 @@
 import { describe, expect, it } from 'vitest';
-import { Aws } from '../../src/aws/aws.ts';
 import { freshness } from '../../src/commands/freshness.ts';
-import { listLandings } from '../../src/freshness/landings.ts';
 import { NOW, useLake, YMD } from '../support/harness.ts';
 import { at, checksWith, DAY, fillDays, HOUR, iso } from './support.ts';
 
 const { sandbox, table, run, cli } = await useLake();
 const { check } = checksWith(run);
-const KEYS = { accessKeyId: 'sandbox', secretAccessKey: 'sandbox' };
 const hoursAgo = (hours) => at(NOW.getTime() - hours * HOUR);
 
 describe('freshness by file time', () => {
@@ -41,15 +38,18 @@ describe('freshness by file time', () => {
     expect(await check({}, { config: 'tables: [{match: db.t, ignore: "*.log"}]' })).toMatchObject({
       status: 'critical',
       watermark: '2024-03-01T00:00:00.000Z',
-      notes: [expect.anything(), expect.stringContaining('s3://lake/t/backup/ but that folder fits no partition')],
+      findings: [{ kind: 'unexplained-folders', examples: ['backup/'] }],
     });
   });
 
   it.each([1, 200])('says when the newest files are in no partition, with %d files a day', async (files) => {
     fillDays(table(YMD), '2024-03-01T08:00:00Z', 10, files).write('year=2024/month=03/day=05/a', 'x', hoursAgo(1));
-    expect((await check()).notes[1]).toMatch(
-      /^Files landed at 2024-03-05 11:00:00 UTC .* not registered.*backfill db.t/,
-    );
+    expect(await check()).toMatchObject({
+      status: 'critical',
+      watermark: '2024-03-01T08:00:00.000Z',
+      reason: expect.stringMatching(/Newer data is hidden: Files landed at 2024-03-05 11:00:00 UTC in s3:.*day=05/),
+      findings: [{ kind: 'unregistered-folders', count: 1 }],
+    });
   });
 
   it('sees partitions outside the location, and fails if they cannot be listed', async () => {
@@ -83,22 +83,6 @@ describe('freshness by file time', () => {
     made.write(`year=${year}/month=${month}/day=${day}/late`, 'x', hoursAgo(30));
     expect(await check()).toMatchObject({ status: 'stale', ageSeconds: 30 * 3600 });
     expect(sandbox.count('s3')).toBeLessThan(2 * 41);
-  });
-
-  it.each([
-    ['thousands of siblings', (n) => `p=${(n * 7919).toString(36)}/a`],
-    ['names that begin other names', (n) => `p=${'a'.repeat(1 + (n % 9))}${['', '-', '0', 'é'][n % 4]}/${n}`],
-    ['one deep folder among small ones', (n) => (n % 50 ? `p=m/${n % 13}/${n % 7}/${n}` : `p=${n}/a`)],
-  ])('misses no file when it splits a listing of %s', async (_, keyOf) => {
-    const made = table([]);
-    const listed = new Set();
-    for (let n = 0; n < 20_000; n++) made.write(keyOf(n), 'x', hoursAgo(30));
-    const aws = new Aws({ endpoint: sandbox.endpoint, region: 'us-east-1', credentials: KEYS });
-    // A file that does not count leaves its folder's time unset, so the filter sees every file.
-    const counts = ({ key }, url) => !listed.add(url + key);
-    const context = { aws, stopping: () => false };
-    await listLandings(context, { bucket: 'lake', prefix: 't/' }, { counts }).finally(() => aws.close());
-    expect(listed.size).toBe(20_000);
   });
 
   it.each([

@@ -257,3 +257,16 @@ it('stays within a few calls of that on lakes with bursts', async () => {
   });
   await fc.assert(property, { seed: 5, numRuns: 100 });
 });
+
+it.each([
+  ['thousands of siblings', (n) => `p=${(n * 7919).toString(36)}/a`],
+  ['names that begin other names', (n) => `p=${'a'.repeat(1 + (n % 9))}${['', '-', '0', 'é'][n % 4]}/${n}`],
+  ['one deep folder among small ones', (n) => (n % 50 ? `p=m/${n % 13}/${n % 7}/${n}` : `p=${n}/a`)],
+])('misses no file when it splits a listing of %s', async (_, keyOf) => {
+  const { t, subject } = plant({ shape: 'single', tenants: [], periods: 0 });
+  const keys = Array.from({ length: 20_000 }, (_, at) => keyOf(at));
+  for (const key of keys) t.write(key);
+  const scope = { listing: new Listing(aws, subject), range: {}, fileByFile: true };
+  const listed = await readInPieces((remaining) => scanTable(scope, { everyFile: true, remaining }), 'drain', 3);
+  expect(names(listed)).toEqual(keys.sort());
+});

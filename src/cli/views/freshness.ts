@@ -1,5 +1,6 @@
 import { freshness } from '../../commands/freshness.ts';
 import { watermark } from '../../commands/watermark.ts';
+import { NOT_LISTED_WHOLE } from '../../freshness/files.ts';
 import { BY_FILE_TIME, type FreshnessReport } from '../../freshness/report.ts';
 import { durationText, instantText } from '../../freshness/verdict.ts';
 import { plural, printable } from '../../text.ts';
@@ -32,11 +33,14 @@ const COLUMNS: Column<FreshnessReport>[] = [
 
 export const freshnessViews: View[] = [
   view(freshness, ({ tables, queries, scannedBytes, estimatedCost }) => {
-    // The FROM column says that a table went by file time.
-    const details = (row: FreshnessReport): string[] => reasonAndNotes(row).filter((line) => line !== BY_FILE_TIME);
+    // The FROM column says that a table went by file time, and the last line how many were not listed whole.
+    const details = (row: FreshnessReport): string[] =>
+      reasonAndNotes(row).filter((line) => line !== BY_FILE_TIME && line !== NOT_LISTED_WHOLE);
+    const spared = tables.filter(({ notes }) => notes.includes(NOT_LISTED_WHOLE)).length;
+    const unchecked = `\nHidden data was not looked for in ${plural(spared, 'large table')} proved fresh early; sync does that.`;
     const cost = estimatedCost < 0.01 ? 'less than $0.01' : `about $${estimatedCost.toFixed(2)}`;
     const bill = ` ${plural(queries, 'query', 'queries')} scanned ${bytesText(scannedBytes)}, for ${cost}.`;
-    return `${grid<FreshnessReport>(tables, COLUMNS, details)}\n\n${tableCount(tables)}.${queries > 0 ? bill : ''}`;
+    return `${grid<FreshnessReport>(tables, COLUMNS, details)}\n\n${tableCount(tables)}.${queries > 0 ? bill : ''}${spared > 0 ? unchecked : ''}`;
   }),
   view(watermark, ({ tables }) => ({
     stdout: tables.map(({ status, value }) => (status === 'bootstrap' ? status : printable(value ?? ''))).join(''),

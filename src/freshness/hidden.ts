@@ -1,0 +1,45 @@
+import type { TableInventory } from '../inventory/inventory.ts';
+import type { Layout } from '../layout/layout.ts';
+import { checkLocations, checkStrays, planChanges } from '../partitions/reconcile.ts';
+import type { Projection } from '../projection/evaluate.ts';
+import { checkProjection, checkReach, reachTest } from '../projection/findings.ts';
+import { record, type Tallies } from '../run/findings.ts';
+import { isProjected } from '../tables/kind.ts';
+import { dayAt } from '../tables/table.ts';
+import type { Check, FolderModified } from './check.ts';
+
+/** Records what sync would, without changing anything. Athena ignores a projected table's catalog partitions. */
+export async function recordHiddenData(
+  { table, now }: Check,
+  inventory: TableInventory,
+  projection: Projection | undefined,
+  tallies: Tallies,
+): Promise<void> {
+  if (projection) {
+    await checkReach(inventory, projection, tallies);
+    // Outside the table's location, other files are not the table's.
+    if (inventory.table === table) await checkStrays(inventory, tallies, reachTest(table, projection));
+  } else if (!isProjected(table)) {
+    const today = dayAt(table, now);
+    for await (const _ of planChanges(inventory, (seen) => record(tallies, seen), { today, repairs: 'none' }));
+    await checkLocations(inventory, tallies);
+    await checkStrays(inventory, tallies);
+  }
+}
+
+/** What is wrong with the projection's properties. One that is switched off matters only if some data is unread. */
+export function checkProperties({ table, now }: Check, layout: Layout | undefined, hasUnread: boolean): Tallies {
+  // Only queries without a filter fail on a projection that is too large.
+  const { 'projection-too-large': _, ...tallies } = checkProjection(table, now, layout);
+  return isProjected(table) || hasUnread ? tallies : {};
+}
+
+/** The folders and files with data that no catalog partition reads. */
+export function* listUnread(inventory: TableInventory): Generator<FolderModified> {
+  for (const entries of [inventory.folders((_, registered) => !registered), inventory.strays()]) {
+    for (const { path, contents, registered } of entries) {
+      const isRead = registered || (inventory.mayNest && (inventory.outerReader(path) || inventory.holdsInner(path)));
+      if (contents.files > 0 && !isRead) yield { path, modified: contents.modified };
+    }
+  }
+}
