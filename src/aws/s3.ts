@@ -62,7 +62,8 @@ export async function listPage(aws: Aws, { bucket, prefix }: S3Folder, request: 
         return client.send(command, attempt);
       },
     );
-    const files = (page.Contents ?? []).map(({ Key = '', Size = 0, LastModified, StorageClass }) => ({
+    // Emptied, or the promises that have waited long for this reply would keep it until a full garbage collection.
+    const files = (page.Contents ?? []).splice(0).map(({ Key = '', Size = 0, LastModified, StorageClass }) => ({
       key: Key.slice(prefix.length),
       size: Size,
       modified: Number(LastModified ?? Date.now()),

@@ -147,7 +147,7 @@ export class InventoryReader<Detail = unknown> {
     };
     const list = async (): Promise<void> => {
       for await (const paths of scanTable(source, this.#options).chunks()) {
-        for (const path of paths) inventory.addListed(path);
+        for (const path of paths.splice(0)) inventory.addListed(path);
         check();
       }
     };

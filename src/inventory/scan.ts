@@ -227,6 +227,8 @@ export class Scan {
       if (!this.#halted && !task.delimited) await this.#onFiles?.(page.files);
       if (this.#halted) return;
       this.#schedule(this.#read(task, page));
+      // Frees the page now, although the promise of it lingers.
+      page.files.length = 0;
       this.#running.delete(task);
       this.#finishFolders(rangeOfTask(task));
       this.start();
