@@ -130,8 +130,10 @@ async function hourly(): Promise<Row[]> {
 }
 
 async function unchanged(): Promise<Row[]> {
-  const run = contest(1, { ...HOURLY, registered: true }, 17_520);
-  return againstBestPeer('unchanged', await run(sync), 16, {
+  const shape = { ...HOURLY, registered: true };
+  const run = contest(1, shape, 17_520);
+  // Sync also creates tomorrow's hours ahead of their data.
+  return againstBestPeer('unchanged', await contest(1, shape, 17_520 + 24)(sync), 16, {
     'Trino 434': await run(trino),
     'glutil (stand-in)': await run(standIn((standIns) => standIns.folderWalk('t0', 4))),
   });

@@ -1,9 +1,4 @@
-import {
-  BatchGetPartitionCommand,
-  GetPartitionsCommand,
-  type Partition,
-  type StorageDescriptor,
-} from '@aws-sdk/client-glue';
+import { BatchGetPartitionCommand, GetPartitionsCommand, type StorageDescriptor } from '@aws-sdk/client-glue';
 import pMap from 'p-map';
 import { chunk } from '../collections.ts';
 import { plural } from '../text.ts';
@@ -99,44 +94,4 @@ async function lookUpBatch(aws: Aws, table: TableName, wanted: string[][]): Prom
 export async function lookUpPartitions(aws: Aws, table: TableName, wanted: string[][]): Promise<CatalogPartition[]> {
   const lookUp = (batch: string[][]) => lookUpBatch(aws, table, batch);
   return (await pMap(chunk(wanted, KEYS_PER_LOOKUP), lookUp, { concurrency: LOOKUP_CONCURRENCY })).flat();
-}
-
-// What follows serves the commands that are not on the shared inventory yet, and goes with the last of them.
-
-export interface FirstPage {
-  partitions: Partition[];
-  complete: boolean;
-}
-
-export type SegmentPosition = ReadPosition & { segment: number };
-
-const withDate = (partition: CatalogPartition) =>
-  ({ ...partition, CreationTime: partition.CreationTime && new Date(partition.CreationTime * 1000) }) as Partition;
-
-export async function readFirstPage(aws: Aws, table: TableName, options: ReadOptions = {}): Promise<FirstPage> {
-  const { partitions, next } = await readPartitionPage(aws, table, {}, options);
-  return { partitions: partitions.map(withDate), complete: !next };
-}
-
-export async function readPartitions(
-  aws: Aws,
-  table: TableName,
-  start: FirstPage | SegmentPosition[],
-  visit: (partition: Partition) => void,
-  options: ReadOptions & { stopping?: () => boolean } = {},
-): Promise<SegmentPosition[]> {
-  if (!Array.isArray(start) && start.complete) {
-    for (const partition of start.partitions) visit(partition);
-    return [];
-  }
-  const readSegment = async (from: ReadPosition): Promise<SegmentPosition[]> => {
-    let position: ReadPosition | undefined = from;
-    do {
-      const page = await readPartitionPage(aws, table, position, options);
-      for (const partition of page.partitions) visit(withDate(partition));
-      position = page.next;
-    } while (position && !options.stopping?.());
-    return position ? [position as SegmentPosition] : [];
-  };
-  return (await Promise.all((Array.isArray(start) ? start : SEGMENT_STARTS).map(readSegment))).flat();
 }
