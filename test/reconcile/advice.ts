@@ -1,6 +1,7 @@
 // A broken table for each kind of finding whose advice is a command. The CLI goes by the real clock, so these do too.
 import { expect } from 'vitest';
 import { parquetFile } from '../../sandbox/fixtures.ts';
+import { doctor } from '../../src/commands/doctor.ts';
 import { project } from '../../src/commands/project.ts';
 import { sync } from '../../src/commands/sync.ts';
 import { fill, hiveFolder, YMD } from '../support/harness.ts';
@@ -79,7 +80,7 @@ export const PARTITION_CASES = [
   {
     kind: 'unused-partitions',
     when: 'sync may not withdraw its own',
-    foundBy: 'sync',
+    foundBy: sync,
     async build(lake) {
       const t = daily(lake);
       await lake.run(sync, { tables: 'db.t' }, { now: new Date(Date.now() - 20 * DAY) });
@@ -182,13 +183,14 @@ export async function followAdvice(lake, table, advice) {
 }
 
 /** Finds the case's finding under a role that may not repair, follows its advice, and expects a clean table. */
-export async function clearFinding(lake, table, { kind, or, foundBy = 'doctor', byHand }) {
+export async function clearFinding(lake, table, { kind, or, foundBy = doctor, byHand }) {
+  const examine = async (command) => (await lake.run(command, { tables: 'db.t' }, { now: new Date() })).tables[0];
   const allow = denyRepairs(lake.sandbox);
-  const { findings } = await runJson(lake, foundBy, 'db.t');
+  const { findings } = await examine(foundBy);
   allow();
   const finding = findings.find((found) => found.kind === kind || found.kind === or);
   expect(finding, JSON.stringify(findings)).toBeDefined();
   byHand?.(table);
   await followAdvice(lake, table, finding.mend);
-  expect((await runJson(lake, 'doctor', 'db.t')).findings).toEqual([]);
+  expect((await examine(doctor)).findings).toEqual([]);
 }

@@ -95,6 +95,15 @@ describe('what hides or doubles data fails the table on every run until it is fi
     }
   });
 
+  it('a late file that its partition misses, even after a newer one lands where it points', async () => {
+    const t = dailyTable('2026-03-01', 9);
+    repoint(sandbox, ['2026-03-02'], 's3://lake/old/');
+    t.write('s3://lake/old/a', 'row\n', { modified: at('2026-03-02') });
+    t.write('dt=2026-03-02/a', 'row\n', { modified: at('2026-03-05') });
+    t.write('s3://lake/old/b', 'row\n', { modified: at('2026-03-08') });
+    expect(await syncOn('2026-03-10')).toMatchObject({ status: 'failed', findings: HIDES_DATA });
+  });
+
   it('but not a partition that was pointed at a newer copy', async () => {
     const t = dailyTable('2026-03-01', 9);
     t.write('dt=2026-03-02/a', 'row\n', { modified: at('2026-03-02') });

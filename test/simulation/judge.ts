@@ -53,7 +53,8 @@ export function takeSnapshot(world) {
 }
 
 function nameMaker(world, partition) {
-  if (!isEmpty(world, partition)) return 'on data';
+  const ended = world.time >= endOfPeriod(world.layout, readSlot(world.layout, partition.values).period);
+  if (!isEmpty(world, partition)) return ended ? 'on data' : 'midway';
   return listObjects(world.sandbox, partition.location).length > 0 ? 'on markers' : 'ahead';
 }
 
@@ -63,7 +64,7 @@ export function judgeChanges(world, before) {
   const touched = [...before.partitions.values()].filter(
     ({ id, definition }) => after.get(id)?.definition !== definition,
   );
-  const trespasses = touched.filter(({ id }) => !['ahead', 'on markers'].includes(world.makers.get(id)));
+  const trespasses = touched.filter(({ id }) => !['ahead', 'on markers', 'midway'].includes(world.makers.get(id)));
   const read = readAsQuery(world);
   const rewritten = JSON.stringify(world.table.definition().Parameters) !== before.parameters;
   const violations = [
@@ -139,6 +140,8 @@ export function judgeFreshness(world, report) {
   const read = readAsQuery(world);
   const recent = [...world.files.values()].filter(({ written }) => world.time - written <= STALE_AFTER);
   const visible = recent.filter(({ url }) => read(url).length > 0).map(({ url }) => url);
+  if (report.status === 'failed' && findFaults(world, read).length === 0 && !hasLatentFault(world))
+    return [['needless failure', `freshness: ${report.reason}`]];
   if (visible.length > 0)
     return violation('false stale', ['stale', 'critical', 'empty'].includes(report.status) ? visible : []);
   if (report.status === 'fresh') return [['false fresh', `watermark ${report.watermark}`]];

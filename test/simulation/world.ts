@@ -10,7 +10,10 @@ export const isDenied = ({ mayRepair }, { action }) => !mayRepair && REPAIRS.tes
 export class World {
   /** Every data file by URL: its true `slot`, when it was `written`, and whether it is a `stray` or `superseded`. */
   files = new Map();
-  /** Who made each partition, by its values: `others`, or sync `ahead` of its folder, `on markers` or `on data`. */
+  /**
+   * Who made each partition, by its values: `others`, or sync. Sync must repair those made `ahead` of their folder,
+   * may repair those made `on markers` or `midway` through their period, and may not touch those made `on data`.
+   */
   makers = new Map();
   /** The folders in which an object has ever been. */
   usedFolders = new Set();
