@@ -73,7 +73,7 @@ function describeHidden(check: Check, { findings = [], watermark, status }: Wate
   const hidden = check.files?.newestHidden;
   const sentences = findings.map(describeFinding);
   if (findings.length === 0 || !hidden || hidden.modified <= Date.parse(watermark ?? '')) return sentences;
-  const cause = status === 'stale' || status === 'critical' || status === 'empty' ? 'Newer data is hidden: ' : '';
+  const cause = status === 'stale' || status === 'critical' || status === 'empty' ? 'Newer data is hidden. ' : '';
   return [`${cause}${describeLanding(check, hidden)}, where no query reads them.`, ...sentences];
 }
 

@@ -234,7 +234,7 @@ describe('kinds of table', () => {
     expect(await check(BY_TS)).toMatchObject({
       status: 'stale',
       scannedBytes: ROW_BYTES,
-      notes: [expect.stringContaining('projection.dt.range does not give "2024/03/05"')],
+      reason: expect.stringContaining('projection.dt.range does not give "2024/03/05"'),
     });
   });
 

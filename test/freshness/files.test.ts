@@ -47,7 +47,7 @@ describe('freshness by file time', () => {
     expect(await check()).toMatchObject({
       status: 'critical',
       watermark: '2024-03-01T08:00:00.000Z',
-      reason: expect.stringMatching(/Newer data is hidden: Files landed at 2024-03-05 11:00:00 UTC in s3:.*day=05/),
+      reason: expect.stringMatching(/Newer data is hidden. Files landed at 2024-03-05 11:00:00 UTC in s3:.*day=05/),
       findings: [{ kind: 'unregistered-folders', count: 1 }],
     });
   });

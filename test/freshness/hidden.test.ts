@@ -77,7 +77,7 @@ describe('freshness counts only what queries read', () => {
     expect(await check()).toMatchObject({
       status: 'critical',
       watermark: '2024-03-01T08:00:00.000Z',
-      reason: expect.stringContaining(`hidden: Files landed at 2024-03-05 08:00:00 UTC in ${root}2024-03-05/`),
+      reason: expect.stringContaining(`hidden. Files landed at 2024-03-05 08:00:00 UTC in ${root}2024-03-05/`),
       findings: [{ kind: 'projection-expired' }, { kind: 'projection-unreachable', count: 2 }],
     });
   });
