@@ -23,6 +23,9 @@ provider:
   environment:
     UNCRAWL_CONFIG: uncrawl.yml
     ALERT_TOPIC_ARN: ${uncrawl:topic}
+    STATE_MACHINE_ARN: ${uncrawl:stateMachine}
+    # The role may change partitions for sync, so the function holds the other commands to stack.allow itself.
+    UNCRAWL_ENFORCE_ALLOW: "true"
 
 package:
   individually: true

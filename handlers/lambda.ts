@@ -2,11 +2,10 @@ import { Logger } from '@aws-lambda-powertools/logger';
 import { injectLambdaContext } from '@aws-lambda-powertools/logger/middleware';
 import middy from '@middy/core';
 import type { Context as LambdaContext } from 'aws-lambda';
-import { Aws } from '../src/aws/aws.ts';
+import { Aws, Stopped } from '../src/aws/aws.ts';
 import { type Alert, publish } from '../src/aws/sns.ts';
 import { loadConfig } from '../src/config/load.ts';
 import type { Config } from '../src/config/schema.ts';
-import { SWITCHED_ACTIONS } from '../src/config/stack.ts';
 import { alertFor } from '../src/run/alert.ts';
 import type { Command } from '../src/run/command.ts';
 import type { Environment } from '../src/run/context.ts';
@@ -14,20 +13,17 @@ import { needsAttention, type Report } from '../src/run/report.ts';
 import { readEvent } from './event.ts';
 import { emitCounts, SERVICE } from './metrics.ts';
 import { fitReply } from './reply.ts';
+import { rightsFor } from './rights.ts';
+import { runStep } from './steps/steps.ts';
 
-// Time to let the calls in flight end and to send the alert.
-const LONGEST_MARGIN_MS = 60_000;
-const MARGIN_SHARE = 0.3;
-
-const inConfig = (change: string): string => `${change} in uncrawl.yml and deploy again`;
-const DENIAL_HINTS = Object.fromEntries([
-  ...Object.entries(SWITCHED_ACTIONS).flatMap(([name, actions]) =>
-    actions.map((action) => [action, inConfig(`set stack.allow.${name} to true`)]),
-  ),
-  ...['glue:GetTable', 'glue:GetTables'].map((action) => [action, inConfig('list the database under tables')]),
-  ['s3:ListBucket', inConfig('add the bucket to stack.buckets')],
-  ['s3:GetObject', inConfig('add the bucket to stack.buckets, and its key to stack.kmsKeys,')],
-]);
+/** The time to keep for the writes in flight: this much, or this share of a short timeout. */
+const SOFT_MARGIN = { ms: 60_000, share: 0.4 };
+/** The same, for the report, the handover and the alert. */
+const HARD_MARGIN = { ms: 8000, share: 0.2 };
+const ALERT_SHARE = 0.8;
+const MIN_CLOSING_CALL_MS = 200;
+const MIN_REQUEST_TIMEOUT_MS = 2000;
+const MAX_REQUEST_TIMEOUT_MS = 20_000;
 
 const logger = new Logger({ serviceName: SERVICE });
 
@@ -37,6 +33,8 @@ export interface Runner {
   config: Config;
   /** Runs a command until the deadline, and logs its report. */
   run(command: Command, input: Record<string, unknown>): Promise<Report>;
+  /** A connection that ends at the deadline, for the caller to close. */
+  connect(catalogId?: string): Aws;
   alert(alert: Alert): Promise<void>;
 }
 
@@ -46,20 +44,30 @@ export interface HandlerOptions {
   environment?: Environment;
   /** Sees each report before the alert goes out. */
   onReport?(report: Report): void;
-  /** Answers the events of the state machine, which have a `stateMachine` field. */
-  onStep?(event: unknown, runner: Runner): Promise<object>;
 }
 
-function watchDeadline(lambda: LambdaContext): () => boolean {
-  const margin = Math.min(LONGEST_MARGIN_MS, lambda.getRemainingTimeInMillis() * MARGIN_SHARE);
+function watchMargin(lambda: LambdaContext, { ms, share }: typeof SOFT_MARGIN): () => boolean {
+  const margin = Math.min(ms, lambda.getRemainingTimeInMillis() * share);
   return () => lambda.getRemainingTimeInMillis() <= margin;
 }
 
-async function sendAlert(alert: Alert): Promise<void> {
+/** Makes a call after the run, in no more than a share of the time that is left. */
+function inTimeLeft<Value>(lambda: LambdaContext, share: number, call: (aws: Aws) => Promise<Value>, region?: string) {
+  const budget = Math.max(MIN_CLOSING_CALL_MS, lambda.getRemainingTimeInMillis() * share);
+  const end = performance.now() + budget;
+  const requestTimeoutMs = Math.min(MAX_REQUEST_TIMEOUT_MS, Math.max(MIN_REQUEST_TIMEOUT_MS, budget / 3));
+  const aws = new Aws({ region, requestTimeoutMs }, { outOfTime: () => performance.now() >= end });
+  return call(aws).finally(() => aws.close());
+}
+
+async function sendAlert(lambda: LambdaContext, alert: Alert): Promise<void> {
   const topicArn = process.env.ALERT_TOPIC_ARN;
   if (!topicArn) return;
-  const aws = new Aws({ region: topicArn.split(':')[3] });
-  await publish(aws, topicArn, alert).finally(() => aws.close());
+  await inTimeLeft(lambda, ALERT_SHARE, (aws) => publish(aws, topicArn, alert), topicArn.split(':')[3]).catch(
+    (error) => {
+      throw error instanceof Stopped ? new Error(`sns:Publish on ${topicArn} got no answer in time.`) : error;
+    },
+  );
 }
 
 function logReport({ tables, ...summary }: Report): void {
@@ -72,14 +80,15 @@ function logReport({ tables, ...summary }: Report): void {
 
 function runnerFor({ commands, environment, onReport }: HandlerOptions, lambda: LambdaContext): Runner {
   const config = loadConfig();
-  const aws = { denialHints: DENIAL_HINTS, ...environment?.aws };
-  const stopping = watchDeadline(lambda);
+  const limits = { stopping: watchMargin(lambda, SOFT_MARGIN), outOfTime: watchMargin(lambda, HARD_MARGIN) };
   return {
     commands,
     config,
-    alert: sendAlert,
+    connect: (catalogId = config.catalogId) => new Aws({ catalogId, requestTimeoutMs: config.requestTimeout }, limits),
+    alert: (alert) => sendAlert(lambda, alert),
     async run(command, input) {
-      const report = await command.execute(input, { ...environment, aws, config, stopping });
+      const aws = { ...rightsFor(command.name, config), ...environment?.aws };
+      const report = await command.execute(input, { ...environment, ...limits, aws, config });
       logReport(report);
       onReport?.(report);
       return report;
@@ -107,6 +116,6 @@ export function createHandler(options: HandlerOptions) {
     .handler(async (event, lambda) => {
       const runner = runnerFor(options, lambda);
       const isStep = Object.hasOwn(Object(event), 'stateMachine');
-      return isStep && options.onStep ? options.onStep(event, runner) : answer(event, runner);
+      return isStep ? runStep(event, runner) : answer(event, runner);
     });
 }

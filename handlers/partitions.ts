@@ -10,12 +10,10 @@ import { needsAttention } from '../src/run/report.ts';
 import { createHandler } from './lambda.ts';
 import { emitCounts } from './metrics.ts';
 import { createdIn } from './reply.ts';
-import { runStep } from './steps/steps.ts';
 
 export const handler = createHandler({
   commands: [sync, backfill, project, doctor, prune, costs, retire],
   environment: { savePruned: saveToLog },
-  onStep: runStep,
   onReport: ({ tables }) =>
     emitCounts({ PartitionsCreated: createdIn(tables), PartitionTablesFailed: tables.filter(needsAttention).length }),
 });

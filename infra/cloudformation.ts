@@ -28,6 +28,8 @@ export const arnOf = (id: string): Value => ({ 'Fn::GetAtt': [id, 'Arn'] });
 export const sub = (text: string): Value => ({ 'Fn::Sub': text });
 export const regionalArn = (service: string, resource: string, account = '${AWS::AccountId}'): Value =>
   sub(`arn:\${AWS::Partition}:${service}:\${AWS::Region}:${account}:${resource}`);
+/** By name: a reference would be a cycle, as the functions start the state machine and it invokes them. */
+export const STATE_MACHINE_ARN = regionalArn('states', 'stateMachine:${AWS::StackName}');
 export const s3Arn = (path: string): Value => sub(`arn:\${AWS::Partition}:s3:::${path}`);
 
 /** A user's text for an ARN, refused if IAM or CloudFormation would read a wildcard or a variable in it. */

@@ -28,7 +28,7 @@ export function alarms(topic: Value, schedules: Schedule[]): Resources {
   const resources: Resources = {
     UndeliveredAlarm: alarm(
       'an event was not delivered',
-      "A scheduled run or an alert was given up on. Read it in the stack's UndeliveredQueue, mend the cause, and purge the queue so that this alarm can fire again.",
+      "A scheduled run or an alert was given up on. Read it in the stack's UndeliveredQueue, fix the cause, and purge the queue so that this alarm can fire again.",
       {
         Namespace: 'AWS/SQS',
         MetricName: 'ApproximateNumberOfMessagesVisible',

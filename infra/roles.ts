@@ -1,7 +1,7 @@
 import { splitPattern } from '../src/config/fields.ts';
 import type { Config } from '../src/config/schema.ts';
 import { configuredPatterns } from '../src/config/settings.ts';
-import { SWITCHED_ACTIONS, type Switch } from '../src/config/stack.ts';
+import { listWithheldActions, SWITCHED_ACTIONS } from '../src/config/stack.ts';
 import { UsageError } from '../src/errors.ts';
 import { matchesGlob, thousands } from '../src/text.ts';
 import type { Queries } from './athena.ts';
@@ -14,6 +14,7 @@ import {
   type Resource,
   type Resources,
   regionalArn,
+  STATE_MACHINE_ARN,
   type Statement,
   s3Arn,
   type Value,
@@ -95,11 +96,12 @@ function catalogArns(config: Config): Value[] {
 
 /** One role per function, limited to the config's databases and buckets. */
 export function functionRoles(config: Config, topic: Value, topicKeys: Value[], queries: Queries): Resources {
-  const { buckets: given = [], kmsKeys = [], lakeFormation, allow: on = {} } = config.stack ?? {};
+  const { buckets: given = [], kmsKeys = [], lakeFormation, allow: switches } = config.stack ?? {};
   const buckets = given.length > 0 ? [...new Set(given)] : [NOT_CONFIGURED];
-  const switches = { ...on, readCrawlers: on.readCrawlers || on.stopCrawlers };
-  const switched = (...names: Switch[]): string[] =>
-    names.flatMap((name) => (switches[name] ? SWITCHED_ACTIONS[name] : []));
+  const isWithheld = (action: string): boolean =>
+    [true, false].every((repairing) => listWithheldActions(switches, repairing).some((each) => each.action === action));
+  const switched = (...names: (keyof typeof SWITCHED_ACTIONS)[]): string[] =>
+    names.flatMap((name) => SWITCHED_ACTIONS[name]).filter((action) => !isWithheld(action));
   const common = (logGroup: string): Statement[] => [
     ...allow('Log', ['logs:CreateLogStream', 'logs:PutLogEvents'], [arnOf(logGroup)]),
     ...allow('ListData', LIST_BUCKET, buckets.map(s3Arn)),
@@ -109,6 +111,7 @@ export function functionRoles(config: Config, topic: Value, topicKeys: Value[], 
       buckets.map((bucket) => s3Arn(`${bucket}/*`)),
     ),
     ...allow('Alert', ['sns:Publish'], [topic]),
+    ...allow('CarryOn', ['states:StartExecution'], [STATE_MACHINE_ARN]),
     ...allow('KeepFailedEvents', ['sqs:SendMessage'], [arnOf('UndeliveredQueue')]),
     ...allow('UseKeys', ['kms:Decrypt', 'kms:Encrypt', 'kms:GenerateDataKey*'], [...new Set(kmsKeys), ...topicKeys]),
   ];

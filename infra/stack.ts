@@ -2,7 +2,7 @@ import type { Config } from '../src/config/schema.ts';
 import { configuredPatterns } from '../src/config/settings.ts';
 import { alertsOf } from './alerts.ts';
 import { queriesOf } from './athena.ts';
-import { type Resources, ref } from './cloudformation.ts';
+import { type Resources, ref, STATE_MACHINE_ARN } from './cloudformation.ts';
 import { alarms, dashboard } from './monitoring.ts';
 import { functionRoles } from './roles.ts';
 import { scheduleResources, schedulesOf } from './schedules.ts';
@@ -31,6 +31,7 @@ export function stackOf(config: Config, now = new Date()) {
   };
   return {
     topic: alerts.topic,
+    stateMachine: STATE_MACHINE_ARN,
     workgroup: queries.workgroup,
     logRetentionDays: config.stack?.logRetentionDays ?? 90,
     // osls takes an undefined property for a mistake.

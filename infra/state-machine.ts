@@ -1,14 +1,14 @@
 import type { Config } from '../src/config/schema.ts';
-import { allow, arnOf, FUNCTIONS, type Resources } from './cloudformation.ts';
+import { allow, arnOf, capitalized, FUNCTIONS, type FunctionName, type Resources } from './cloudformation.ts';
 import { role } from './roles.ts';
 
 /** The error of an execution whose last step has dealt with the alert. */
 export const ALERTED = 'Uncrawl.NeedsAttention';
 
-/** A call of the partitions function, which handlers/steps answers. */
-const step = (stateMachine: string, parameters: object) => ({
+/** A call of a function, which handlers/steps answers. */
+const step = (target: FunctionName, stateMachine: string, parameters: object) => ({
   Type: 'Task',
-  Resource: '${PartitionsFunction}',
+  Resource: `\${${capitalized(target)}Function}`,
   Parameters: { stateMachine, ...parameters },
   TimeoutSeconds: 960,
   Retry: [
@@ -17,46 +17,64 @@ const step = (stateMachine: string, parameters: object) => ({
   ],
 });
 
-const shardLoop = {
-  ProcessorConfig: { Mode: 'INLINE' },
-  StartAt: 'Shard done?',
-  States: {
-    'Shard done?': {
+/** The states that run a command on one function. Their names must be unique in the whole machine. */
+function runStates(target: FunctionName, concurrency: number) {
+  const named = (state: string): string => (target === 'partitions' ? state : `${state} (${target})`);
+  const shardLoop = {
+    [named('Shard done?')]: {
       Type: 'Choice',
-      Choices: [{ Variable: '$.shard.done', BooleanEquals: true, Next: 'Keep the totals' }],
-      Default: 'Work until the deadline',
+      Choices: [{ Variable: '$.shard.done', BooleanEquals: true, Next: named('Keep the totals') }],
+      Default: named('Work until the deadline'),
     },
-    'Work until the deadline': {
-      ...step('work', { 'event.$': '$.event', 'shard.$': '$.shard' }),
+    [named('Work until the deadline')]: {
+      ...step(target, 'work', { 'event.$': '$.event', 'shard.$': '$.shard' }),
       ResultPath: '$.shard',
       // One shard's failure must not stop the others.
-      Catch: [{ ErrorEquals: ['States.ALL'], ResultPath: '$.failure', Next: 'Give the shard up' }],
-      Next: 'Shard done?',
+      Catch: [{ ErrorEquals: ['States.ALL'], ResultPath: '$.failure', Next: named('Give the shard up') }],
+      Next: named('Shard done?'),
     },
-    'Keep the totals': { Type: 'Pass', Parameters: { 'totals.$': '$.shard.totals' }, End: true },
-    'Give the shard up': {
+    [named('Keep the totals')]: { Type: 'Pass', Parameters: { 'totals.$': '$.shard.totals' }, End: true },
+    [named('Give the shard up')]: {
       Type: 'Pass',
       Parameters: { 'totals.$': '$.shard.totals', 'error.$': '$.failure.Error' },
       End: true,
     },
-  },
-};
-
-const definition = (concurrency: number) => ({
-  Comment: 'Runs a manual uncrawl event to its end, however many invocations that takes',
-  StartAt: 'Split the tables',
-  States: {
-    'Split the tables': { ...step('plan', { 'event.$': '$$.Execution.Input' }), Next: 'Each shard' },
-    'Each shard': {
+  };
+  return {
+    [named('Split the tables')]: {
+      ...step(target, 'plan', { 'event.$': '$$.Execution.Input' }),
+      Next: named('Each shard'),
+    },
+    [named('Each shard')]: {
       Type: 'Map',
       ItemsPath: '$.shards',
       ItemSelector: { 'event.$': '$$.Execution.Input', 'shard.$': '$$.Map.Item.Value' },
       MaxConcurrency: concurrency,
-      ItemProcessor: shardLoop,
+      ItemProcessor: { ProcessorConfig: { Mode: 'INLINE' }, StartAt: named('Shard done?'), States: shardLoop },
       ResultPath: '$.shards',
-      Next: 'Sum up and alert',
+      Next: named('Sum up and alert'),
     },
-    'Sum up and alert': { ...step('finish', { 'run.$': '$' }), Next: 'All well?' },
+    [named('Sum up and alert')]: { ...step(target, 'finish', { 'run.$': '$' }), Next: 'All well?' },
+  };
+}
+
+const IS_FRESHNESS = [
+  { Variable: '$.command', IsPresent: true },
+  { Variable: '$.command', StringEquals: 'freshness' },
+];
+
+const definition = (concurrency: number) => ({
+  Comment: 'Runs an uncrawl event to its end, however many invocations that takes',
+  StartAt: 'Which function?',
+  States: {
+    'Which function?': {
+      Type: 'Choice',
+      Choices: [{ And: IS_FRESHNESS, Next: 'Split the tables (freshness)' }],
+      Default: 'Split the tables',
+    },
+    ...runStates('partitions', concurrency),
+    // One invocation already runs as many queries as Athena's quota allows.
+    ...runStates('freshness', 1),
     'All well?': {
       Type: 'Choice',
       Choices: [{ Variable: '$.ok', BooleanEquals: true, Next: 'Done' }],
@@ -68,17 +86,17 @@ const definition = (concurrency: number) => ({
 });
 
 export function stateMachineResources(config: Config): Resources {
-  const partitions = arnOf(FUNCTIONS.partitions);
+  const functions = { PartitionsFunction: arnOf(FUNCTIONS.partitions), FreshnessFunction: arnOf(FUNCTIONS.freshness) };
   return {
-    StateMachineRole: role(config, 'states', allow('Invoke', ['lambda:InvokeFunction'], [partitions])),
+    StateMachineRole: role(config, 'states', allow('Invoke', ['lambda:InvokeFunction'], Object.values(functions))),
     StateMachine: {
       Type: 'AWS::StepFunctions::StateMachine',
       Properties: {
         StateMachineName: { Ref: 'AWS::StackName' },
         RoleArn: arnOf('StateMachineRole'),
-        // Each invocation has 32 tables in hand and all share Glue's rate, so a few at once are enough.
+        // Each invocation has dozens of tables in hand and all share Glue's rate, so a few at once are enough.
         Definition: definition(config.stack?.concurrency ?? 4),
-        DefinitionSubstitutions: { PartitionsFunction: partitions },
+        DefinitionSubstitutions: functions,
       },
     },
   };

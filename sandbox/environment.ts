@@ -21,6 +21,7 @@ export function loopbackEnvironment(endpoint: string): Record<string, string> {
     AWS_ENDPOINT_URL_S3: endpoint,
     AWS_ENDPOINT_URL_SNS: endpoint,
     AWS_ENDPOINT_URL_ATHENA: endpoint,
+    AWS_ENDPOINT_URL_SFN: endpoint,
     AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',
   };
 }

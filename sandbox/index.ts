@@ -8,6 +8,7 @@ import { s3Service } from './s3/service.ts';
 import { ObjectStore } from './s3/store.ts';
 import { listen } from './server.ts';
 import { type SnsMessage, snsService, TOPIC_ARN } from './sns.ts';
+import { type Execution, STATE_MACHINE_ARN, stepFunctionsService } from './step-functions.ts';
 
 export type { Fault, Interceptor, ServiceName } from './protocol.ts';
 
@@ -23,19 +24,21 @@ export interface SandboxOptions extends AthenaOptions {
 
 export type Sandbox = Awaited<ReturnType<typeof startSandbox>>;
 
-/** Starts Glue, S3, SNS and Athena on one loopback port. Their state can be set and read without making calls. */
+/** Starts Glue, S3, SNS, Athena and Step Functions on one loopback port. Their state can be set and read without making calls. */
 export async function startSandbox(options: SandboxOptions = {}) {
   const { port = 0, latency = false, recordInputs = true } = options;
   const glue = new Catalog();
   const s3 = new ObjectStore();
   const athena = new Athena(options);
   const messages: SnsMessage[] = [];
+  const executions: Execution[] = [];
   const calls: Call[] = [];
   const interceptors = new Set<Interceptor>();
   const createServices = () => ({
     glue: glueService(glue, options.glueRate),
     s3: s3Service(s3),
     sns: snsService(messages),
+    states: stepFunctionsService(executions),
     athena: athenaService(athena, latency),
   });
   const services = createServices();
@@ -46,9 +49,11 @@ export async function startSandbox(options: SandboxOptions = {}) {
     env: loopbackEnvironment(server.endpoint),
     accountId: ACCOUNT_ID,
     topicArn: TOPIC_ARN,
+    stateMachineArn: STATE_MACHINE_ARN,
     glue,
     s3,
     sns: { messages },
+    states: { executions },
     athena,
     calls,
     count(service: ServiceName, action?: string): number {
@@ -69,6 +74,7 @@ export async function startSandbox(options: SandboxOptions = {}) {
       athena.reset();
       interceptors.clear();
       messages.length = 0;
+      executions.length = 0;
       calls.length = 0;
       Object.assign(services, createServices());
     },

@@ -3,7 +3,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 export const ACCOUNT_ID = '123456789012';
 export const REGION = 'us-east-1';
 
-export type ServiceName = 'glue' | 's3' | 'sns' | 'athena';
+export type ServiceName = 'glue' | 's3' | 'sns' | 'athena' | 'states';
 
 /** A parsed request, with the fields that tests most often look at spelt out. */
 export interface CallInput {

@@ -57,6 +57,7 @@ function readRequest(incoming: IncomingMessage): Promise<HttpRequest> {
 
 function route({ method, url, headers }: HttpRequest): ServiceName {
   const target = headers['x-amz-target'];
+  if (String(target).startsWith('AWSStepFunctions')) return 'states';
   if (target) return String(target).startsWith('AmazonAthena') ? 'athena' : 'glue';
   return method === 'POST' && url === '/' ? 'sns' : 's3';
 }

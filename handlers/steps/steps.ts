@@ -1,16 +1,21 @@
+import { Stopped } from '../../src/aws/aws.ts';
 import { chunk } from '../../src/collections.ts';
+import { settingsFinder } from '../../src/config/settings.ts';
 import { UsageError } from '../../src/errors.ts';
+import { formatAlert, jsonBytes } from '../../src/run/alert.ts';
+import { dueTest } from '../../src/run/checkpoint.ts';
+import { checkpointName, listDuePatterns } from '../../src/run/each-table.ts';
+import { selectTables } from '../../src/tables/select.ts';
 import { thousands } from '../../src/text.ts';
 import type { Runner } from '../lambda.ts';
-import { jsonBytes } from '../reply.ts';
-import { readCall, type Shard, selectNames, work } from './shard.ts';
-import { addUp, clipped, formatSummaryAlert, NO_TOTALS, summarise, type Totals } from './totals.ts';
+import { readCall, refusedTotals, type Shard, work } from './shard.ts';
+import { addUp, NO_TOTALS, summarise, type Totals } from './totals.ts';
 
 const MAX_SHARDS = 16;
 /** An execution has 25,000 history events. An invocation takes 7, and 19 if it needs every retry. */
 const MAX_INVOCATIONS = 1200;
 /** One state of 256 KB holds the input, a shard with its checkpoint, and an error of up to 32 KB. */
-const MAX_INPUT_BYTES = 100_000;
+export const MAX_INPUT_BYTES = 100_000;
 
 interface Plan {
   command: string;
@@ -24,12 +29,30 @@ type Step =
   | { stateMachine: 'work'; event: unknown; shard: Shard }
   | { stateMachine: 'finish'; run: Omit<Plan, 'shards'> & { shards: { totals: Totals; error?: string }[] } };
 
+/** The names of the tables that are due, in order. A plain name is left for the command to look up. */
+async function listNames(options: ReturnType<typeof readCall>['options'], runner: Runner): Promise<string[]> {
+  const patterns = listDuePatterns(runner.config, options);
+  const globs = patterns.filter((pattern) => pattern.includes('*'));
+  const aws = runner.connect(options.catalogId);
+  try {
+    const { tables } = await selectTables(aws, globs, settingsFinder(runner.config, {}));
+    const names = [...patterns.filter((pattern) => !globs.includes(pattern)), ...tables.map(checkpointName)];
+    return [...new Set(names)].filter(dueTest(options.resume)).sort();
+  } catch (error) {
+    // One shard then covers every name, and reports what it cannot list.
+    if (error instanceof Stopped) return [];
+    throw error;
+  } finally {
+    aws.close();
+  }
+}
+
 /** Splits the tables into ranges of names. The state holds only their bounds, however many tables there are. */
 async function plan(event: unknown, runner: Runner): Promise<Plan> {
   if (jsonBytes(event) > MAX_INPUT_BYTES)
     throw new UsageError(`tables: the input is over ${thousands(MAX_INPUT_BYTES)} bytes; use patterns with *`);
   const { command, alert, options } = readCall(event, runner);
-  const { names } = await selectNames(options, runner);
+  const names = await listNames(options, runner);
   const groups = chunk(names, Math.ceil(names.length / MAX_SHARDS) || 1);
   // The ranges cover every name, so a table that is created meanwhile falls in one of them.
   const starts = ['', ...groups.slice(1).map(([first = '']) => first)];
@@ -44,7 +67,7 @@ async function plan(event: unknown, runner: Runner): Promise<Plan> {
       time,
       invocationsLeft,
       done: false,
-      open: {},
+      open: [],
       totals: NO_TOTALS,
     })),
   };
@@ -52,8 +75,7 @@ async function plan(event: unknown, runner: Runner): Promise<Plan> {
 
 /** Bad input goes through to the end as a result. A throw would set off the function's error alarm as well. */
 function refusal(event: unknown, error: unknown): object {
-  if (!(error instanceof UsageError)) throw error;
-  const totals = { ...NO_TOTALS, stopped: clipped(error.message) };
+  const totals = refusedTotals(error);
   return { command: 'state machine', alert: Object(event).alert !== false, shards: [{ done: true, totals }] };
 }
 
@@ -62,7 +84,14 @@ async function finish({ run }: Extract<Step, { stateMachine: 'finish' }>, runner
     error ? { ...totals, stopped: `the function kept failing with ${error}; its log says why.` } : totals,
   );
   const summary = summarise(run.command, addUp(parts, MAX_SHARDS));
-  if (!summary.ok && run.alert) await runner.alert(formatSummaryAlert(summary));
+  const alert = formatAlert({
+    ...summary,
+    entries: summary.tables,
+    unfinished: !summary.done,
+    opening: () => summary.summary,
+    closing: 'Once the cause is fixed, start the state machine again with the same input; nothing is written twice.',
+  });
+  if (!summary.ok && run.alert) await runner.alert(alert);
   return summary;
 }
 

@@ -1,22 +1,21 @@
-import type { Alert } from '../../src/aws/sns.ts';
-import type { Status, TableReport } from '../../src/run/report.ts';
+import { type AlertEntry, firstThatFit, type StatusCounts, worstFirst } from '../../src/run/alert.ts';
+import type { Status } from '../../src/run/report.ts';
 import { plural, printable, thousands } from '../../src/text.ts';
-import { firstThatFit } from '../reply.ts';
 
 // Every shard's totals end up in one state, which holds 256 KB.
 const BYTES_FOR_TABLES = 7000;
 const BYTES_FOR_PATTERNS = 2000;
-const LONGEST_REASON = 500;
+const MAX_REASON_LENGTH = 500;
 
 /** What is remembered of any number of reports, in a bounded size. */
 export interface Totals {
-  counts: Partial<Record<Status, number>>;
+  counts: StatusCounts;
   created: number;
   dryRun?: boolean;
-  /** The first tables that need attention. */
-  tables: TableReport[];
+  /** The worst tables that need attention. */
+  tables: AlertEntry[];
   /** The first patterns that matched nothing or could not be looked up. Every invocation finds them again. */
-  patterns: TableReport[];
+  patterns: AlertEntry[];
   /** Why some tables were not reached. */
   stopped?: string;
 }
@@ -24,15 +23,12 @@ export interface Totals {
 export const NO_TOTALS: Totals = { counts: {}, created: 0, tables: [], patterns: [] };
 
 export const clipped = (text: string): string =>
-  text.length > LONGEST_REASON ? `${[...text.slice(0, LONGEST_REASON)].slice(0, -1).join('')}...` : text;
+  text.length > MAX_REASON_LENGTH ? `${[...text.slice(0, MAX_REASON_LENGTH)].slice(0, -1).join('')}...` : text;
 
-const briefly = (reports: TableReport[]): TableReport[] =>
-  [...new Map(reports.map((report) => [report.table, report])).values()].map(({ table, status, reason = '' }) => ({
-    table,
-    status,
-    reason: clipped(reason),
-    notes: [],
-  }));
+const briefly = (entries: AlertEntry[]): AlertEntry[] =>
+  worstFirst([...new Map(entries.map((entry) => [entry.table, entry])).values()]).map(
+    ({ table, status, reason = '', ageSeconds }) => ({ table, status, reason: clipped(reason), notes: [], ageSeconds }),
+  );
 
 /** The sum, with the examples of `shards` shards. */
 export function addUp(parts: Totals[], shards = 1): Totals {
@@ -49,14 +45,15 @@ export function addUp(parts: Totals[], shards = 1): Totals {
   };
 }
 
-/** The outcome of a whole execution. `tables` has only the first of those that need attention. */
+/** The outcome of a whole execution. `tables` has only the worst of those that need attention. */
 export function summarise(command: string, { counts, created, dryRun, tables, patterns, stopped }: Totals) {
   const failed = (counts.failed ?? 0) + patterns.length;
   const troubled = [...patterns, ...tables];
   const parts = Object.entries({ ...counts, failed }).flatMap(([status, count]) =>
     count > 0 ? `${thousands(count)} ${status}` : [],
   );
-  const outcome = [...parts, dryRun ? 'nothing written' : `${plural(created, 'partition')} created`].join(', ');
+  const written = dryRun ? 'nothing written' : `${plural(created, 'partition')} created`;
+  const outcome = [...parts, ...(command === 'freshness' ? [] : [written])].join(', ') || 'no table checked';
   return {
     command,
     ok: troubled.length === 0 && !stopped,
@@ -66,20 +63,5 @@ export function summarise(command: string, { counts, created, dryRun, tables, pa
     counts: { ...counts, failed },
     created,
     tables: troubled,
-  };
-}
-
-export function formatSummaryAlert({ command, done, summary, counts, tables }: ReturnType<typeof summarise>): Alert {
-  const headline = [counts.failed > 0 && `${thousands(counts.failed)} failed`, !done && 'did not finish'];
-  const more = counts.failed - tables.length;
-  const paragraphs = [
-    summary,
-    ...tables.map(({ table, reason = '' }) => `FAILED  ${printable(table)}\n  ${printable(reason)}`),
-    more > 0 && `... and ${thousands(more)} more, in the function's log.`,
-    'Once the cause is mended, start the state machine again with the same input; nothing is written twice.',
-  ];
-  return {
-    subject: `uncrawl ${command}: ${headline.filter(Boolean).join(', ')}`,
-    message: paragraphs.filter(Boolean).join('\n\n'),
   };
 }

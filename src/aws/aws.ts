@@ -27,6 +27,8 @@ export interface AwsOptions {
   requestTimeoutMs?: number;
   /** What to say, by IAM action, when a call is denied. */
   denialHints?: Record<string, string>;
+  /** IAM actions to treat as denied, without a call. */
+  refusedActions?: string[];
 }
 
 export interface Service<Client> {
@@ -128,7 +130,7 @@ export class Aws {
   constructor(options: AwsOptions = {}, limits: Limits = {}) {
     const deadline = new Deadline(limits);
     this.#shared = { options, deadline, connections: new Map() };
-    this.#item = { stop: new StopSignal(() => deadline.hard.stopped), calls: new Set() };
+    this.#item = { stop: new StopSignal(() => deadline.hard.stopped || deadline.aborted), calls: new Set() };
   }
 
   get catalogId(): string | undefined {
@@ -139,9 +141,9 @@ export class Aws {
     return this.#shared.deadline;
   }
 
-  /** A view for one item, whose calls throw `Stopped` once `mustStop` is true, or at the hard deadline. */
+  /** A view for one item, whose calls throw `Stopped` once `mustStop` is true, or when this one's do. */
   forItem(mustStop: () => boolean, caller: Caller = {}): Aws {
-    const stop = new StopSignal(() => this.deadline.hard.stopped || mustStop());
+    const stop = new StopSignal(() => this.#item.stop.stopped || mustStop());
     return this.#view({ ...caller, stop, calls: new Set() });
   }
 
@@ -163,6 +165,8 @@ export class Aws {
     call: Call,
     send: (client: Client, attempt: Attempt) => Promise<Output>,
   ): Promise<Output> {
+    if (this.#shared.options.refusedActions?.includes(call.action))
+      throw this.#failure(call, new DOMException('', 'Refused'));
     const { client, traffic } = this.#connection(service);
     const sending = this.#retry(traffic.route(this.#item, call.scope), call, (attempt) =>
       send(client as Client, attempt),

@@ -1,6 +1,6 @@
 import { errorMessage } from '../errors.ts';
 
-const DENIED = /^(AccessDenied|AuthorizationError|Forbidden)/;
+const DENIED = /^(AccessDenied|AuthorizationError|Forbidden|Refused$)/;
 const BAD_CREDENTIALS = /^(ExpiredToken|InvalidClientTokenId|UnrecognizedClient|InvalidAccessKeyId|InvalidToken)/;
 
 /** A failed AWS call, as one plain sentence. `code` is the SDK's name for the error. */
@@ -38,9 +38,10 @@ function explain(code: string, detail: string, call: string, denialHint?: string
     return `No AWS credentials were found: pass --profile, set AWS_PROFILE or sign in again (${detail}).`;
   }
   if (BAD_CREDENTIALS.test(code)) return `AWS rejected the credentials as expired or invalid (${code}): sign in again.`;
+  if (code === 'Refused') return `This deployment does not allow ${call}: ${denialHint}.`;
   if (DENIED.test(code)) {
-    const mend = /lake formation/i.test(detail) ? 'grant it in Lake Formation' : (denialHint ?? 'allow it in IAM');
-    return `AWS denied ${call}: ${mend} (${detail}).`;
+    const fix = /lake formation/i.test(detail) ? 'grant it in Lake Formation' : (denialHint ?? 'allow it in IAM');
+    return `AWS denied ${call}: ${fix} (${detail}).`;
   }
   if (code === 'TimeoutError') return `${call} got no answer in time.`;
   return `${call} failed: ${code === 'Error' ? detail : `${code}: ${detail}`}.`;

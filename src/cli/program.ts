@@ -21,7 +21,7 @@ function interruption(clearProgress: () => void): AbortSignal {
     process.once(signal, () => {
       // Clearing the bar moves the cursor back to it, so later the report would be printed over this line.
       clearProgress();
-      process.stderr.write('\nStopping after the calls in flight. Press Ctrl-C again to quit at once.\n');
+      process.stderr.write('\nStopping after the writes in flight. Press Ctrl-C again to quit at once.\n');
       controller.abort();
     });
   }

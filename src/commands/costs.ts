@@ -18,8 +18,8 @@ export const costs = defineCommand({
   async run(context, { days = 30 }) {
     const billing = billingFor(days, context.now, context.config.prices);
     const [crawling, working] = await Promise.all([
-      attempt(context, () => estimateCrawlers(context, billing)),
-      attempt(context, () => estimateJobs(context, billing)),
+      attempt(estimateCrawlers(context, billing)),
+      attempt(estimateJobs(context, billing)),
     ]);
     const problems = [
       ...(crawling.failure ? [`Crawlers are left out. ${crawling.failure}`] : []),

@@ -1,7 +1,8 @@
+import { Stopped } from '../aws/aws.ts';
 import { listCrawlers, type NamedCrawler } from '../aws/glue-crawlers.ts';
 import { flag, listOf, text } from '../config/fields.ts';
 import { didYouMean, section } from '../config/validate.ts';
-import { type Retirement, restoreConfigured, restoreCrawlers, retireCrawlers } from '../crawlers/retire.ts';
+import { type Retirement, restoreCrawlers, retireCrawlers } from '../crawlers/retire.ts';
 import type { CrawlerReport } from '../crawlers/summary.ts';
 import { commonOptions, defineCommand, yesOption } from '../run/command.ts';
 import { matchesGlob } from '../text.ts';
@@ -37,15 +38,17 @@ export const retire = defineCommand({
     ...commonOptions,
   }),
   async run(context, { crawlers: patterns = [], yes: apply = false, undo = false, resume }) {
-    const { chosen, unknown } = choose(await listCrawlers(context.aws), patterns);
-    const named = patterns.length > 0;
-    const unfinished = new Map(resume?.unfinished);
-    const due = chosen.filter(({ Name }) => !resume || unfinished.has(Name));
-    const restore = named ? restoreCrawlers : restoreConfigured;
-    const result: Retirement = undo
-      ? { crawlers: await restore(context, due, apply), tables: [] }
-      : await retireCrawlers(context, due, { named, apply });
-    const crawlers = [...result.crawlers, ...unknown];
-    return { ok: !crawlers.some(({ status }) => status === 'failed'), dryRun: !apply, undo, ...result, crawlers };
+    let result: Retirement;
+    try {
+      const { chosen, unknown } = choose(await listCrawlers(context.aws), patterns);
+      const request = { named: patterns.length > 0, apply, resume };
+      result = await (undo ? restoreCrawlers : retireCrawlers)(context, chosen, request);
+      result.crawlers.push(...unknown);
+    } catch (error) {
+      if (!(error instanceof Stopped)) throw error;
+      const reason = 'The run stopped before the crawlers and their tables were listed.';
+      result = { crawlers: [{ crawler: patterns.join(' ') || '*', status: 'failed', reason, notes: [] }], tables: [] };
+    }
+    return { ok: !result.crawlers.some(({ status }) => status === 'failed'), dryRun: !apply, undo, ...result };
   },
 });

@@ -37,15 +37,19 @@ const bucket = text(
 const arn = (what: string, rest: string) => text(`the ARN of ${what}`, new RegExp(`^arn:aws[a-z-]*:${rest}$`));
 
 const allow = section({
+  repairPartitions: flag
+    .optional()
+    .describe('Let sync repoint and withdraw the partitions that it created ahead (default true)'),
   updateTables: flag.optional().describe('Let project, doctor --fix and the upkeep of projections change tables'),
   deletePartitions: flag.optional().describe('Let prune remove partitions'),
   readCrawlers: flag.optional().describe("Let costs and retire read the account's crawlers, jobs and triggers"),
   stopCrawlers: flag.optional().describe("Let retire stop and restart any crawler's schedule"),
 });
 
-export type Switch = keyof z.output<typeof allow>;
+type Allow = z.output<typeof allow>;
+type Switch = Exclude<keyof Allow, 'repairPartitions'>;
 
-/** The IAM actions that the deployed function has only when a switch under `stack.allow` is on. */
+/** The IAM actions that depend on a switch under `stack.allow`. */
 export const SWITCHED_ACTIONS: Record<Switch, string[]> = {
   updateTables: ['glue:UpdateTable', 'glue:BatchUpdatePartition', 'glue:UpdatePartition'],
   deletePartitions: ['glue:BatchDeletePartition', 'glue:DeletePartition'],
@@ -53,10 +57,30 @@ export const SWITCHED_ACTIONS: Record<Switch, string[]> = {
   stopCrawlers: ['glue:StopCrawlerSchedule', 'glue:StartCrawlerSchedule'],
 };
 
+/** These change only partitions that uncrawl created ahead, which they may do unless the config refuses it. */
+export const REPAIRING_COMMANDS = ['sync', 'backfill'];
+
+/** The switched actions that a deployed command may not take, each with the change of config that allows it. */
+export function listWithheldActions(given: Allow = {}, repairing = false): { action: string; change: string }[] {
+  const on = { ...given, readCrawlers: given.readCrawlers || given.stopCrawlers };
+  const inTheWay = (name: Switch, action: string): (keyof Allow)[] =>
+    repairing && action.endsWith('Partition')
+      ? (['repairPartitions', name] as const).filter((each) => on[each] === false)
+      : [name].filter((each) => !on[each]);
+  return (Object.entries(SWITCHED_ACTIONS) as [Switch, string[]][]).flatMap(([name, actions]) =>
+    actions.flatMap((action) => {
+      const settings = inTheWay(name, action).map((each) => `stack.allow.${each}`);
+      return settings.length > 0 ? { action, change: `set ${settings.join(' and ')} to true` } : [];
+    }),
+  );
+}
+
 export const stackSettings = {
   stack: section({
     buckets: listOf(bucket).optional().describe('The buckets that hold the tables; needed to deploy'),
-    allow: allow.optional().describe('Rights beyond reading, and adding partitions (all off by default)'),
+    allow: allow
+      .optional()
+      .describe('Rights beyond reading, and adding partitions (all off by default but repairPartitions)'),
     schedules: section({
       timezone: timezone.optional().describe("The zone of these times (default: the config's)"),
       sync: schedule(false).optional().describe('A time of day, or off (default 00:05)'),

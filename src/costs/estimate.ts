@@ -1,17 +1,16 @@
-import pMap from 'p-map';
+import type { Aws } from '../aws/aws.ts';
 import { AwsError } from '../aws/failure.ts';
 import { listCrawlers, listCrawls } from '../aws/glue-crawlers.ts';
 import { listJobRuns, listJobs } from '../aws/glue-jobs.ts';
 import { type Coverage, mapCrawlers, reasonNotToKeep } from '../crawlers/coverage.ts';
 import { type CrawlerReport, inShort, summariser } from '../crawlers/summary.ts';
 import { errorMessage } from '../errors.ts';
-import type { Context } from '../run/context.ts';
+import { type Context, SILENT } from '../run/context.ts';
+import { type ItemReport, runItems } from '../run/items.ts';
 import { type Status, skipped, type TableReport } from '../run/report.ts';
 import { type Billing, rounded, sum } from './billing.ts';
 import { type CrawlCosts, priceCrawls, priceSync } from './crawls.ts';
 import { isStreaming, type JobCosts, priceJob } from './jobs.ts';
-
-const HISTORY_CONCURRENCY = 32;
 
 interface Takeover {
   /** Null if its tables could not be read. */
@@ -24,18 +23,37 @@ interface Takeover {
 export type CrawlerEstimate = CrawlerReport & Partial<CrawlCosts> & Takeover;
 export type JobEstimate = { job: string; status: Status; reason?: string; notes: string[] } & Partial<JobCosts>;
 
+interface Attempt<Value> {
+  value?: Value;
+  failure?: string;
+}
+
 /** The value, or why there is none. Only a failure that would stop every other call is thrown. */
-export async function attempt<Value>(
-  { stopping }: Context,
-  read: () => Promise<Value>,
-): Promise<{ value?: Value; failure?: string }> {
-  if (stopping()) return { failure: 'The run stopped before this was read.' };
+export async function attempt<Value>(reading: Promise<Value>): Promise<Attempt<Value>> {
   try {
-    return { value: await read() };
+    return { value: await reading };
   } catch (error) {
     if (error instanceof AwsError && error.fatal) throw error;
     return { failure: errorMessage(error) };
   }
+}
+
+/** Prices each crawler or job. Totals cannot be carried on, so one that the run does not reach is a failure. */
+async function priceEach<Item extends { Name?: string }, Value>(
+  context: Context,
+  items: Item[],
+  price: (item: Item, aws: Aws) => Promise<Value>,
+): Promise<Attempt<Value>[]> {
+  const { results } = await runItems<Item, ItemReport & { value: Value }>(
+    { ...context, progress: SILENT },
+    {
+      items,
+      name: ({ Name = '' }) => Name,
+      work: async (item, { aws }) => ({ status: 'unchanged', notes: [], value: await price(item, aws) }),
+    },
+  );
+  const attempts = new Map(results.map(({ item, entry }) => [item, { value: entry.value, failure: entry.reason }]));
+  return items.map((item) => attempts.get(item) ?? { failure: 'The run stopped before this was read.' });
 }
 
 const outcome = (reason: string | undefined) => ({ status: reason ? 'failed' : 'unchanged', reason }) as const;
@@ -63,13 +81,13 @@ function estimateTakeover({ tables, obstacles, failure }: Coverage, dollarsPerYe
 }
 
 export async function estimateCrawlers(context: Context, billing: Billing) {
-  const { aws } = context;
-  const crawlers = await listCrawlers(aws);
-  const price = async (name: string) => priceCrawls(await listCrawls(aws, name, billing.from), billing);
+  const crawlers = await listCrawlers(context.aws);
   const [coverages, summarise, bills] = await Promise.all([
     mapCrawlers(context, crawlers),
-    summariser(aws),
-    pMap(crawlers, ({ Name }) => attempt(context, () => price(Name)), { concurrency: HISTORY_CONCURRENCY }),
+    summariser(context.aws),
+    priceEach(context, crawlers, async ({ Name }, aws) =>
+      priceCrawls(await listCrawls(aws, Name, billing.from), billing),
+    ),
   ]);
   const rows = coverages.map((coverage, at): CrawlerEstimate => {
     const { value, failure = coverage.failure } = bills[at] ?? {};
@@ -97,16 +115,14 @@ export async function estimateCrawlers(context: Context, billing: Billing) {
 }
 
 export async function estimateJobs(context: Context, billing: Billing) {
-  const rows = await pMap(
-    await listJobs(context.aws),
-    async (job): Promise<JobEstimate> => {
-      const { Name = '' } = job;
-      const { value, failure } = await attempt(context, () => listJobRuns(context.aws, Name, billing.from));
-      const notes = isStreaming(job) ? ['It is a streaming job, which has no cadence to change.'] : [];
-      return { job: Name, ...outcome(failure), ...(value && priceJob(job, value, billing)), notes };
-    },
-    { concurrency: HISTORY_CONCURRENCY },
+  const jobs = await listJobs(context.aws);
+  const bills = await priceEach(context, jobs, async (job, aws) =>
+    priceJob(job, await listJobRuns(aws, job.Name ?? '', billing.from), billing),
   );
+  const rows = jobs.map((job, at): JobEstimate => {
+    const notes = isStreaming(job) ? ['It is a streaming job, which has no cadence to change.'] : [];
+    return { job: job.Name ?? '', ...outcome(bills[at]?.failure), ...bills[at]?.value, notes };
+  });
   return {
     rows: ranked(rows, ['weeklySavingPerYear', 'monthlySavingPerYear', 'dollars']),
     totals: sumFields(rows, [

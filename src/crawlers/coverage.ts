@@ -1,4 +1,5 @@
 import pMap from 'p-map';
+import { Stopped } from '../aws/aws.ts';
 import { AwsError, hasCode } from '../aws/failure.ts';
 import type { NamedCrawler } from '../aws/glue-crawlers.ts';
 import { listTables } from '../aws/glue-tables.ts';
@@ -8,7 +9,7 @@ import { errorMessage } from '../errors.ts';
 import type { Context } from '../run/context.ts';
 import { skipReason, tableKind } from '../tables/kind.ts';
 import { buildTable, parseLocation, type Table } from '../tables/table.ts';
-import { Tally } from '../text.ts';
+import { addExample, listExamples, tallyUp } from '../text.ts';
 
 const DATABASE_CONCURRENCY = 16;
 
@@ -69,32 +70,45 @@ function findOtherCatalog({ CatalogId, Role }: NamedCrawler, tables: Table[], ch
   return own && read && own !== read ? own : undefined;
 }
 
-function mapCrawler(crawler: NamedCrawler, databases: Map<string, Database>, catalogId?: string): Coverage {
-  const { S3Targets = [], CatalogTargets = [], ...otherTargets } = crawler.Targets ?? {};
-  const database = (name = ''): Database => databases.get(name.toLowerCase()) ?? indexed([]);
-  const used = listDatabaseNames(crawler).map(database);
-  const found = used.flatMap(({ byCrawler }) => byCrawler.get(crawler.Name) ?? []);
-  const tableless = new Tally();
+function findTablesAt({ at, atOrUnder }: Database, path: string): { around: Table[]; inside: Table[] } {
+  // Glue takes a path without its scheme too.
+  const folders = foldersTo(path.includes('://') ? path : `s3://${path}`);
+  return {
+    around: folders.flatMap((folder) => at.get(folder) ?? []),
+    inside: (atOrUnder.get(folders.at(-1) ?? '') ?? []).map(({ table }) => table),
+  };
+}
+
+/** The tables that a crawler's targets lead to. */
+function followTargets(crawler: NamedCrawler, database: (name?: string) => Database) {
+  const { S3Targets = [], CatalogTargets = [] } = crawler.Targets ?? {};
+  const found: Table[] = [];
+  const tableless = tallyUp();
   const openTargets: string[] = [];
-  for (const { DatabaseName, Tables = [] } of CatalogTargets) {
-    for (const name of Tables) {
-      const table = database(DatabaseName).byName.get(name.toLowerCase());
-      if (table) found.push(table);
-      else tableless.add(`${DatabaseName}.${name}`);
-    }
+  const named = CatalogTargets.flatMap(({ DatabaseName, Tables = [] }) =>
+    Tables.map((name) => ({ DatabaseName, name })),
+  );
+  for (const { DatabaseName, name } of named) {
+    const table = database(DatabaseName).byName.get(name.toLowerCase());
+    if (table) found.push(table);
+    else addExample(tableless, `${DatabaseName}.${name}`);
   }
   for (const { Path = '' } of S3Targets) {
-    const { at, atOrUnder } = database(crawler.DatabaseName);
-    // Glue takes a path without its scheme too.
-    const folders = foldersTo(Path.includes('://') ? Path : `s3://${Path}`);
-    const around = folders.flatMap((folder) => at.get(folder) ?? []);
-    const inside = atOrUnder.get(folders.at(-1) ?? '') ?? [];
-    for (const table of [...around, ...inside.map(({ table }) => table)]) found.push(table);
-    if (around.length + inside.length === 0) tableless.add(Path);
+    const { around, inside } = findTablesAt(database(crawler.DatabaseName), Path);
+    for (const table of [...around, ...inside]) found.push(table);
+    if (around.length + inside.length === 0) addExample(tableless, Path);
     if (around.length === 0) openTargets.push(Path);
   }
+  return { found, tableless, openTargets };
+}
 
-  const tables = [...new Set(found)].sort((a, b) => (a.id < b.id ? -1 : 1));
+function mapCrawler(crawler: NamedCrawler, databases: Map<string, Database>, catalogId?: string): Coverage {
+  const { S3Targets: _s3, CatalogTargets: _catalog, ...otherTargets } = crawler.Targets ?? {};
+  const database = (name = ''): Database => databases.get(name.toLowerCase()) ?? indexed([]);
+  const used = listDatabaseNames(crawler).map(database);
+  const { found, tableless, openTargets } = followTargets(crawler, database);
+  const updated = used.flatMap(({ byCrawler }) => byCrawler.get(crawler.Name) ?? []);
+  const tables = [...new Set([...updated, ...found])].sort((a, b) => (a.id < b.id ? -1 : 1));
   const failure = used.find((each) => each.failure)?.failure;
   const otherKinds = Object.entries(otherTargets).flatMap(([kind, targets]) =>
     targets?.length ? kind.replace(/Targets$/, '').replace('Jdbc', 'JDBC') : [],
@@ -103,7 +117,8 @@ function mapCrawler(crawler: NamedCrawler, databases: Map<string, Database>, cat
   const obstacles: string[] = [];
   if (otherKinds.length > 0) obstacles.push(`It has ${otherKinds.join(' and ')} targets, which uncrawl does not keep.`);
   if (otherCatalog) obstacles.push(`It writes to catalog ${otherCatalog}, which is not the one that was read.`);
-  if (!failure && tableless.count > 0) obstacles.push(`No table was found for ${tableless}; uncrawl creates none.`);
+  if (!failure && tableless.count > 0)
+    obstacles.push(`No table was found for ${listExamples(tableless)}; uncrawl creates none.`);
   if (!failure && tables.length + obstacles.length === 0) obstacles.push('No table was found for it.');
   return { crawler, tables, obstacles, failure, openTargets };
 }
@@ -119,7 +134,7 @@ export async function mapCrawlers({ aws, config }: Context, crawlers: NamedCrawl
       const definitions = await listTables(aws, name, () => true);
       return [name, indexed(definitions.map((definition) => buildTable(name, definition, settingsFor)))];
     } catch (error) {
-      if (error instanceof AwsError && error.fatal) throw error;
+      if (error instanceof Stopped || (error instanceof AwsError && error.fatal)) throw error;
       return [name, indexed([], hasCode(error, 'EntityNotFoundException') ? undefined : errorMessage(error))];
     }
   };

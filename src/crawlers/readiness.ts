@@ -1,67 +1,73 @@
-import pLimit from 'p-limit';
-import { AwsError } from '../aws/failure.ts';
+import type { Config } from '../config/schema.ts';
 import { entryFinder } from '../config/settings.ts';
-import { diagnose } from '../doctor/diagnose.ts';
-import { errorMessage } from '../errors.ts';
+import { diagnose, doctorCursor } from '../doctor/diagnose.ts';
+import { type Checkpoint, dueTest } from '../run/checkpoint.ts';
 import type { Context } from '../run/context.ts';
+import { checkpointName } from '../run/each-table.ts';
 import type { Finding } from '../run/finding.ts';
-import { failed, type TableReport } from '../run/report.ts';
+import { type ItemReport, runItems } from '../run/items.ts';
+import type { TableReport } from '../run/report.ts';
 import { tableKind } from '../tables/kind.ts';
 import type { Table } from '../tables/table.ts';
 import { reasonNotToKeep } from './coverage.ts';
 
 const TABLE_CONCURRENCY = 16;
 
-const describe = ({ problem, mend }: Finding): string => `${problem} Mend: ${mend}`;
-
-/** Says whether tables can do without their crawlers. A table that several crawlers share is examined once. */
-export class Readiness {
-  readonly #context: Context;
-  readonly #entriesFor: ReturnType<typeof entryFinder>;
-  readonly #limit = pLimit(TABLE_CONCURRENCY);
-  readonly #examined = new Map<Table, Promise<TableReport | undefined>>();
-
-  constructor(context: Context) {
-    this.#context = context;
-    this.#entriesFor = entryFinder(context.config);
-  }
-
-  isConfigured(table: Table): boolean {
-    return this.#entriesFor(table.id).length > 0 && !table.settings.skip;
-  }
-
-  /** What shows without a call. */
-  objection(table: Table): string | undefined {
-    if (this.isConfigured(table)) return reasonNotToKeep(table);
+/** What the config alone says of whether tables can do without their crawlers. */
+export function readConfigured(config: Config) {
+  const entriesFor = entryFinder(config);
+  const isConfigured = (table: Table): boolean => entriesFor(table.id).length > 0 && !table.settings.skip;
+  function findObjection(table: Table): string | undefined {
+    if (isConfigured(table)) return reasonNotToKeep(table);
     if (table.settings.skip) return 'The config sets skip for it, so sync leaves it out.';
     return reasonNotToKeep(table) ?? 'It is not in the config, so sync leaves it out.';
   }
+  return { isConfigured, findObjection };
+}
 
-  /** Undefined if the run stopped first. */
-  examine(table: Table): Promise<TableReport | undefined> {
-    const report = this.#examined.get(table) ?? this.#limit(() => this.#diagnose(table));
-    this.#examined.set(table, report);
-    return report;
-  }
+const describe = ({ problem, mend }: Finding): string => `${problem} Mend: ${mend}`;
 
-  async #diagnose(table: Table): Promise<TableReport | undefined> {
-    const { stopping, progress } = this.#context;
-    if (stopping()) return undefined;
-    const report = await diagnose(this.#context, table).then(
-      ({ findings }): TableReport => {
-        const [worst, ...others] = findings.toSorted((a, b) => Number(b.hidesData) - Number(a.hidesData));
-        if (worst?.hidesData) return { ...failed(table.id, describe(worst)), notes: others.map(describe) };
-        const unpartitioned =
-          tableKind(table) === 'unpartitioned' ? ['It has no partitions, so new files show by themselves.'] : [];
-        return { table: table.id, status: 'unchanged', notes: [...unpartitioned, ...findings.map(describe)] };
-      },
-      (error: unknown) => {
-        if (error instanceof AwsError && error.fatal) throw error;
-        return failed(table.id, `It could not be checked. ${errorMessage(error)}`);
-      },
-    );
-    progress.finished(report);
-    // A look that was cut short proves nothing.
-    return stopping() ? undefined : report;
+function judge(table: Table, findings: Finding[]): ItemReport {
+  const [worst, ...others] = findings.toSorted((a, b) => Number(b.hidesData) - Number(a.hidesData));
+  if (worst?.hidesData) return { status: 'failed', reason: describe(worst), notes: others.map(describe) };
+  const unpartitioned =
+    tableKind(table) === 'unpartitioned' ? ['It has no partitions, so new files show by themselves.'] : [];
+  return { status: 'unchanged', notes: [...unpartitioned, ...findings.map(describe)] };
+}
+
+/**
+ * Examines each table once, however many crawlers share it. A verdict is undefined if the run stopped first. A table
+ * that an earlier invocation finished has passed: had it failed, its crawlers would have been refused then.
+ */
+export function examineTables(context: Context, tables: Table[], resume: Checkpoint | undefined) {
+  const isDue = dueTest(resume);
+  const judged = new Set<Table>();
+  const deliver = new Map<Table, (verdict?: TableReport) => void>();
+  const verdicts = new Map<Table, Promise<TableReport | undefined>>();
+  for (const table of new Set(tables)) {
+    verdicts.set(table, new Promise((resolve) => deliver.set(table, resolve)));
+    if (!isDue(checkpointName(table))) deliver.get(table)?.({ table: table.id, status: 'unchanged', notes: [] });
   }
+  const running = runItems(context, {
+    items: [...verdicts.keys()],
+    name: checkpointName,
+    resume,
+    cursor: doctorCursor,
+    concurrency: TABLE_CONCURRENCY,
+    async work(table, item) {
+      const { findings } = await diagnose(item, table);
+      judged.add(table);
+      return judge(table, findings);
+    },
+    onEnd(table, entry) {
+      const report = { table: table.id, ...entry };
+      context.progress.finished(report);
+      if (judged.has(table)) deliver.get(table)?.(report);
+      else if (entry.status === 'failed')
+        deliver.get(table)?.({ ...report, reason: `It could not be checked. ${entry.reason}` });
+    },
+  }).finally(() => {
+    for (const resolve of deliver.values()) resolve();
+  });
+  return { verdicts, running };
 }

@@ -1,10 +1,10 @@
 import type { Trigger } from '@aws-sdk/client-glue';
-import type { Aws } from '../aws/aws.ts';
+import { type Aws, Stopped } from '../aws/aws.ts';
 import { listTriggers, type NamedCrawler } from '../aws/glue-crawlers.ts';
 import { groupBy } from '../collections.ts';
 import { errorMessage } from '../errors.ts';
 import type { Status } from '../run/report.ts';
-import { Tally, thousands } from '../text.ts';
+import { tallyUp, thousands } from '../text.ts';
 import type { Coverage } from './coverage.ts';
 
 const REASONS_SHOWN = 3;
@@ -42,6 +42,7 @@ export type Summary = Omit<CrawlerReport, 'status' | 'reason' | 'refused'>;
 export async function summariser(aws: Aws): Promise<(coverage: Coverage) => Summary> {
   let failure: string | undefined;
   const all = await listTriggers(aws).catch((error: unknown): Trigger[] => {
+    if (error instanceof Stopped) throw error;
     failure = `Whether a trigger or workflow starts it is not known. ${errorMessage(error)}`;
     return [];
   });
@@ -60,8 +61,7 @@ export async function summariser(aws: Aws): Promise<(coverage: Coverage) => Summ
       ...new Set(index.get(crawler.Name)?.map((link) => link.trigger)),
     ];
     const triggers = among(starting);
-    const names = new Tally();
-    for (const { id } of tables) names.add(id);
+    const names = tallyUp(tables.map(({ id }) => id));
     return {
       crawler: crawler.Name,
       schedule: scheduleState(crawler),

@@ -1,10 +1,11 @@
 import type * as z from 'zod';
 import { Stopped } from '../aws/aws.ts';
+import type { Config } from '../config/schema.ts';
 import { configuredPatterns, type Overrides, settingsFinder } from '../config/settings.ts';
 import { UsageError } from '../errors.ts';
 import { type Selection, selectTables } from '../tables/select.ts';
 import type { Table } from '../tables/table.ts';
-import type { Checkpoint } from './checkpoint.ts';
+import { type Checkpoint, dueTest, EVERYTHING } from './checkpoint.ts';
 import type { Context } from './context.ts';
 import { type ItemContext, runItems } from './items.ts';
 import { failed, skipped, type TableReport } from './report.ts';
@@ -26,31 +27,42 @@ export interface TableResults<Entry extends TableReport> {
   checkpoint?: Checkpoint;
 }
 
-/** Selects tables and works on several at once, until they are done or time is up. */
-export async function forEachTable<Entry extends TableReport, Cursor = never>(
-  context: Context,
-  { tables: given, overrides = {}, work, ...run }: TableRun<Entry, Cursor>,
-): Promise<TableResults<Entry>> {
-  const patterns = given?.length ? given : configuredPatterns(context.config);
+/** The name that a table has in a checkpoint. Patterns are in lower case too. */
+export const checkpointName = ({ id }: Table): string => id.toLowerCase();
+
+/** The patterns that may match a table which is still to be done. */
+export function listDuePatterns(
+  config: Config,
+  { tables, resume }: { tables?: string[]; resume?: Checkpoint },
+): string[] {
+  const patterns = tables?.length ? tables : configuredPatterns(config);
   if (patterns.length === 0) {
     throw new UsageError("tables: none given; name some, such as 'sales.*', or list them in the config");
   }
-  const { deadline } = context.aws;
-  const aws = context.aws.forItem(() => deadline.aborted);
+  const isDue = dueTest(resume);
+  return patterns.filter((pattern) => pattern.includes('*') || isDue(pattern.toLowerCase()));
+}
+
+/** Selects tables and works on several at once, until they are done or time is up. */
+export async function forEachTable<Entry extends TableReport, Cursor = never>(
+  context: Context,
+  { overrides = {}, work, ...run }: TableRun<Entry, Cursor>,
+): Promise<TableResults<Entry>> {
+  const { aws, config } = context;
+  const patterns = listDuePatterns(config, run);
   let selection: Selection;
   try {
-    selection = await selectTables(aws, patterns, settingsFinder(context.config, overrides));
+    selection = await selectTables(aws, patterns, settingsFinder(config, overrides));
   } catch (error) {
     if (!(error instanceof Stopped)) throw error;
-    if (!run.resume || deadline.aborted)
-      return { tables: [], checkpoint: run.resume ?? { startedThrough: '', unfinished: [] } };
+    if (!run.resume || aws.deadline.aborted) return { tables: [], checkpoint: run.resume ?? EVERYTHING };
     const reason = 'A whole run was not enough for Glue to list these tables.';
     selection = { tables: [], problems: patterns.map((pattern) => ({ pattern, reason })) };
   }
   const { results, checkpoint } = await runItems<Table, Entry, Cursor>(context, {
     ...run,
     items: selection.tables,
-    name: ({ id }) => id,
+    name: checkpointName,
     work: async (table, item) =>
       table.settings.skip ? skipped(table.id, 'The config sets skip for it.') : work(table, item),
     onEnd: ({ id }, entry) => context.progress.finished({ table: id, ...entry }),

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type * as z from 'zod';
 import { type Aws, Stopped } from '../aws/aws.ts';
 import { errorMessage, UsageError } from '../errors.ts';
-import type { Checkpoint } from './checkpoint.ts';
+import { type Checkpoint, isInRange, type NameRange, OUTDATED_TOKEN } from './checkpoint.ts';
 import type { Context } from './context.ts';
 import { Lane, Place } from './lane.ts';
 import type { TableReport } from './report.ts';
@@ -13,6 +13,9 @@ const LARGE_ITEM_CONCURRENCY = 4;
 const MAX_BLOCKED_ITEMS = 256;
 /** After the hard deadline, work gets this long to note what it had done. */
 const UNWIND_MS = 30;
+const DAY_MS = 86_400_000;
+/** Steps of this share of a circle come to all its parts soon, however many items there are. */
+const GOLDEN_SHARE = (Math.sqrt(5) - 1) / 2;
 
 const STOPPED = 'The run stopped before it was checked to the end.';
 const STUCK =
@@ -36,7 +39,6 @@ export interface ItemContext<Cursor = never> extends Context {
 }
 
 export interface ItemRun<Item, Entry extends ItemReport, Cursor> {
-  /** In order of their names. */
   items: Item[];
   name(item: Item): string;
   resume?: Checkpoint;
@@ -48,7 +50,7 @@ export interface ItemRun<Item, Entry extends ItemReport, Cursor> {
 }
 
 export interface ItemResults<Item, Entry> {
-  /** The items that were started, in order of their names. */
+  /** The items that were started, in the order of `items`. */
   results: { item: Item; entry: ItemReport & Partial<Entry> }[];
   checkpoint?: Checkpoint;
 }
@@ -57,7 +59,7 @@ function parseCursor<Cursor>(schema: z.ZodType<Cursor> | undefined, cursor: unkn
   if (cursor === null) return undefined;
   const parsed = schema?.safeParse(cursor);
   if (parsed?.success) return parsed.data;
-  throw new UsageError('resume: is from another command or version of uncrawl; start again without it');
+  throw new UsageError(`resume: ${OUTDATED_TOKEN}`);
 }
 
 /** An unfinished item may say that it changed something or is in trouble, but never that it is well. */
@@ -199,25 +201,41 @@ class Loop<Item, Entry extends ItemReport, Cursor> {
   }
 }
 
+/** Each day starts at another name, so that runs which nothing carries on do not always leave out the same items. */
+function rotate(names: string[], now: Date): Checkpoint {
+  const day = Math.abs(Math.floor(now.getTime() / DAY_MS));
+  const start = names[Math.floor(((day * GOLDEN_SHARE) % 1) * names.length)] ?? '';
+  return { unfinished: [], unstarted: [{ from: start }, { from: '', until: start }] };
+}
+
+/** The ranges that are left when `next` is the first name not to have been started. */
+function rangesFrom(next: string | undefined, ranges: NameRange[]): NameRange[] {
+  if (next === undefined) return [];
+  const current = ranges.findIndex((range) => isInRange(next, range));
+  return ranges.slice(current).map((range, at) => (at === 0 ? { ...range, from: next } : range));
+}
+
 /** Works on several tables, crawlers or jobs at once, until they are done or time is up. */
 export async function runItems<Item, Entry extends ItemReport, Cursor = never>(
   context: Context,
   run: ItemRun<Item, Entry, Cursor>,
 ): Promise<ItemResults<Item, Entry>> {
   const loop = new Loop(context, run);
-  const through = run.resume?.startedThrough ?? '';
-  const due = run.items.filter((item) => run.name(item) > through || loop.unfinished.has(run.name(item)));
+  const byName = new Map(run.items.map((item) => [run.name(item), item]));
+  const names = [...byName.keys()].sort();
+  const { unfinished: carried, unstarted } = run.resume ?? rotate(names, context.now);
+  const fresh = unstarted.flatMap((range) => names.filter((name) => isInRange(name, range)));
+  const due = [...carried.map(([name]) => name), ...fresh].flatMap((name) => byName.get(name) ?? []) as Item[];
   context.progress.begin(due.length);
   await loop.workOn(due);
 
-  const started = due.filter((item) => loop.entries.has(item));
-  const results = started.map((item) => ({ item, entry: loop.entries.get(item) as ItemReport & Partial<Entry> }));
-  const unfinished = due
-    .map(run.name)
-    .flatMap((name): Checkpoint['unfinished'] =>
-      loop.unfinished.has(name) ? [[name, JSON.parse(loop.unfinished.get(name) ?? 'null')]] : [],
-    );
-  if (started.length === due.length && unfinished.length === 0) return { results };
-  const last = started.map(run.name).at(-1) ?? '';
-  return { results, checkpoint: { startedThrough: [last, through].sort()[1] ?? '', unfinished } };
+  const results = run.items
+    .filter((item) => loop.entries.has(item))
+    .map((item) => ({ item, entry: loop.entries.get(item) as ItemReport & Partial<Entry> }));
+  const unfinished = [...loop.unfinished]
+    .filter(([name]) => byName.has(name))
+    .map(([name, json]): [string, unknown] => [name, JSON.parse(json)]);
+  const next = fresh.find((name) => !loop.entries.has(byName.get(name) as Item));
+  if (next === undefined && unfinished.length === 0) return { results };
+  return { results, checkpoint: { unfinished, unstarted: rangesFrom(next, unstarted) } };
 }

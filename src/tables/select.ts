@@ -11,6 +11,8 @@ import { matchesGlob } from '../text.ts';
 import { buildTable, type Table } from './table.ts';
 
 const CALL_CONCURRENCY = 16;
+/** Beyond this many names in a database, listing it takes fewer calls. */
+const MAX_SINGLE_LOOKUPS = 100;
 
 export interface Selection {
   /** In order of their names. */
@@ -48,7 +50,7 @@ export async function selectTables(
       : [request],
   );
   const reads = [...groupBy(requests, ({ database }) => database)].flatMap(([database, group]) => {
-    if (group.some(({ name }) => name.includes('*'))) {
+    if (group.length > MAX_SINGLE_LOOKUPS || group.some(({ name }) => name.includes('*'))) {
       const matches = (table: string): boolean => group.some(({ name }) => matchesGlob(name, table.toLowerCase()));
       return [{ database, group, read: (): Promise<Definition[]> => listTables(aws, database, matches) }];
     }

@@ -241,7 +241,13 @@ describe('retire', () => {
   it('fails a crawler that no run has time for, so that a chain of runs ends', async () => {
     healthy();
     addCrawler();
-    expect(await run(retire, { yes: true }, { config, stopping: () => true })).toMatchObject({ ok: false, done: true });
+    sandbox.intercept(({ service }) => (service === 's3' ? { hang: true } : undefined));
+    const deadline = () => {
+      sandbox.clearCalls();
+      return { config, outOfTime: () => sandbox.count('s3') > 0 };
+    };
+    const { command: _, ...next } = (await run(retire, { yes: true }, deadline())).next;
+    expect(await run(retire, next, deadline())).toMatchObject({ ok: false, done: true });
     expect(writes()).toEqual([]);
   });
 

@@ -1,12 +1,16 @@
 import { statSync } from 'node:fs';
-import { describe, expect, test } from 'vitest';
-import { fitReply, jsonBytes } from '../../handlers/reply.ts';
+import { describe, expect, test, vi } from 'vitest';
+import { fitReply } from '../../handlers/reply.ts';
+import { rightsFor } from '../../handlers/rights.ts';
+import { parseConfig } from '../../src/config/load.ts';
+import { jsonBytes } from '../../src/run/alert.ts';
 import { daysFrom, fill, YMD } from '../support/harness.ts';
 import { scheduled, useHandlers } from './lambda.ts';
 
 const { sandbox, table, configure, partitions, freshness, records } = await useHandlers();
 const { messages } = sandbox.sns;
 const EVENT = scheduled('2024-03-05T23:30:00Z');
+const ALL_CHANGES = ['BatchUpdatePartition', 'UpdatePartition', 'BatchDeletePartition', 'DeletePartition'];
 const metrics = (name) => records().filter((record) => record._aws && name in record);
 const deny = (action, error, matches = () => true) =>
   sandbox.intercept((call) => (call.action === action && matches(call.input) ? { error } : undefined));
@@ -120,6 +124,37 @@ describe('a manual event', () => {
     expect(await partitions({ command: 'prune', yes: true })).toMatchObject({ ok: true });
     expect(savedAtDelete).toMatchObject([{ TableName: 't', PartitionInput: { Values: ['2024', '01', '01'] } }]);
     expect(Object.keys(orders.partitions())).toHaveLength(9);
+  });
+});
+
+describe('a deployed function, whose role may change partitions for sync,', () => {
+  test.each([
+    ['{}', false],
+    ['{ repairPartitions: true }', false],
+    ['{ deletePartitions: true }', true],
+  ])('under %s prunes: %s', async (switches, prunes) => {
+    vi.stubEnv('UNCRAWL_ENFORCE_ALLOW', 'true');
+    configure(`tables: db.*\nstack: { allow: ${switches} }`);
+    fill(table(YMD), daysFrom('2024-01-02', 9), { register: true }).register(
+      ['2024', '01', '01'],
+      'year=2024/month=01/day=01/',
+    );
+    const report = await partitions({ command: 'prune', yes: true });
+    expect([report.ok, sandbox.count('glue', 'BatchDeletePartition') > 0]).toEqual([prunes, prunes]);
+    expect(JSON.stringify(report).includes('set stack.allow.deletePartitions to true')).toBe(!prunes);
+  });
+
+  test.each([
+    ['sync', '{}', []],
+    ['sync', '{ updateTables: false }', ['BatchUpdatePartition', 'UpdatePartition']],
+    ['sync', '{ repairPartitions: false, updateTables: true, deletePartitions: true }', ALL_CHANGES],
+    ['doctor', '{}', ALL_CHANGES],
+    ['doctor', '{ updateTables: true }', ['BatchDeletePartition', 'DeletePartition']],
+  ])('refuses %s under %s: %j', (command, switches, refused) => {
+    const config = parseConfig(`stack: { allow: ${switches} }`);
+    expect(rightsFor(command, config).refusedActions).toEqual([]);
+    vi.stubEnv('UNCRAWL_ENFORCE_ALLOW', 'true');
+    expect(rightsFor(command, config).refusedActions).toEqual(refused.map((action) => `glue:${action}`));
   });
 });
 

@@ -35,6 +35,7 @@ async function allows({ role, resourcePolicy, service, context = {} }, action, r
 /** The action and every resource that AWS checks for a call. */
 function needsOf({ service, action, input }) {
   if (service === 'sns') return ['sns:Publish', [input.TopicArn]];
+  if (service === 'states') return [`states:${action}`, [input.stateMachineArn]];
   if (service === 'athena')
     return [`athena:${action}`, [arn('athena', `workgroup/${input.WorkGroup ?? process.env.ATHENA_WORKGROUP}`)]];
   if (service === 's3' && action === 'ListObjectsV2') return ['s3:ListBucket', [`arn:aws:s3:::${input.Bucket}`]];
@@ -53,6 +54,7 @@ function enforce(yaml, roleId) {
   const resources = resourcesFor(yaml);
   configure(yaml);
   vi.stubEnv('ATHENA_WORKGROUP', resources.Workgroup.Name);
+  vi.stubEnv('UNCRAWL_ENFORCE_ALLOW', 'true');
   const seen = { allowed: new Set(), denied: new Set() };
   sandbox.intercept(async (call) => {
     const [action, arns] = needsOf(call);
@@ -116,6 +118,25 @@ describe("the partitions function's role", () => {
   });
 
   test.each([
+    ['{}', true, true],
+    ['{ repairPartitions: false }', false, false],
+    ['{ updateTables: false }', false, true],
+    ['{ deletePartitions: false }', true, false],
+    ['{ repairPartitions: false, deletePartitions: true }', false, true],
+  ])('under %s may update partitions: %s, and delete them: %s', async (switches, update, remove) => {
+    const role = resourcesFor(`${BASIC}  allow: ${switches}`).PartitionsRole;
+    const actions = [
+      'BatchUpdatePartition',
+      'UpdatePartition',
+      'BatchDeletePartition',
+      'DeletePartition',
+      'UpdateTable',
+    ];
+    const verdicts = actions.map((action) => allows({ role }, `glue:${action}`, arn('glue', 'table/db/t')));
+    expect(await Promise.all(verdicts)).toEqual([update, update, remove, remove, false]);
+  });
+
+  test.each([
     [{ command: 'project', yes: true }, BASIC, 'stack.allow.updateTables'],
     [{ command: 'prune', yes: true }, BASIC, 'stack.allow.deletePartitions'],
     [{ command: 'costs' }, BASIC, 'stack.allow.readCrawlers'],
@@ -157,6 +178,8 @@ describe.each(['PartitionsRole', 'FreshnessRole'])('%s, with every switch on,', 
     ['glue:BatchUpdatePartition', arn('glue', 'table/db/t'), id === 'PartitionsRole'],
     ['glue:BatchCreatePartition', arn('glue', 'table/db/t'), id === 'PartitionsRole'],
     ['sqs:SendMessage', arn('sqs', 'undelivered'), true],
+    ['states:StartExecution', sandbox.stateMachineArn, true],
+    ['states:StartExecution', arn('states', 'stateMachine:other'), false],
     ['s3:PutObject', 'arn:aws:s3:::lake/results2/a', false],
     ['s3:GetObject', 'arn:aws:s3:::lake2/a', false],
     ['s3:ListBucket', 'arn:aws:s3:::lake2', false],
@@ -232,7 +255,8 @@ test('the scheduler, the rules and the state machine may reach their targets', a
     await allows({ role: SchedulerRole }, 'lambda:InvokeFunction', arn('lambda', 'function:freshness')),
     await allows({ role: SchedulerRole }, 'sqs:SendMessage', queue),
     await allows({ role: StateMachineRole }, 'lambda:InvokeFunction', arn('lambda', 'function:partitions')),
+    await allows({ role: StateMachineRole }, 'lambda:InvokeFunction', arn('lambda', 'function:freshness')),
     await allows(rule('glue'), 'sqs:SendMessage', queue),
     await allows(rule('other'), 'sqs:SendMessage', queue),
-  ]).toEqual([true, true, true, true, true, false]);
+  ]).toEqual([true, true, true, true, true, true, false]);
 });

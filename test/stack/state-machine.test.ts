@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import validate from 'asl-validator';
 import { StateMachine } from 'aws-local-stepfunctions';
 import { expect, test } from 'vitest';
-import { jsonBytes } from '../../handlers/reply.ts';
+import { jsonBytes } from '../../src/run/alert.ts';
 import { scheduled, useHandlers } from '../handlers/lambda.ts';
 import { daysFrom, fill, YMD } from '../support/harness.ts';
 import { BASIC, resourcesFor } from './template.ts';
@@ -14,7 +14,7 @@ Promise.withResolvers ??= () => {
   return resolvers;
 };
 
-const { sandbox, table, partitions } = await useHandlers({ recordInputs: false });
+const { sandbox, table, partitions, freshness } = await useHandlers({ recordInputs: false });
 const { messages } = sandbox.sns;
 const { StateMachine: resource, StateMachineRule } = resourcesFor(BASIC);
 const definition = JSON.parse(
@@ -28,7 +28,7 @@ const tablesNamed = (count) => Array.from({ length: count }, (_, at) => table(YM
 async function execute(input, { calls = Infinity, before = () => {} } = {}) {
   const seen = { invocations: 0, mostAtOnce: 0, largestState: 0, historyEvents: 2 };
   let running = 0;
-  async function task(event) {
+  const taskOn = (handler) => async (event) => {
     seen.largestState = Math.max(seen.largestState, jsonBytes(event));
     seen.mostAtOnce = Math.max(seen.mostAtOnce, ++running);
     seen.invocations += event.stateMachine === 'work';
@@ -36,15 +36,24 @@ async function execute(input, { calls = Infinity, before = () => {} } = {}) {
     seen.historyEvents += 3;
     try {
       before(event);
-      seen.output = await partitions(event, calls);
+      seen.output = await handler(event, calls);
       return seen.output;
     } finally {
       running--;
     }
-  }
-  const each = (value) => Object.fromEntries(TASKS.map((name) => [name, value]));
+  };
+  const each = (usual, other = usual) =>
+    Object.fromEntries(
+      TASKS.flatMap((name) => [
+        [name, usual],
+        [`${name} (freshness)`, other],
+      ]),
+    );
   const { result, eventLogs } = new StateMachine(definition).run(input, {
-    overrides: { taskResourceLocalHandlers: each(task), retryIntervalOverrides: each(1) },
+    overrides: {
+      taskResourceLocalHandlers: each(taskOn(partitions), taskOn(freshness)),
+      retryIntervalOverrides: each(1),
+    },
   });
   result.catch(() => {});
   for await (const event of eventLogs) {
@@ -137,6 +146,23 @@ test('it carries on from a scheduled run that did not finish, on that day', asyn
   expect(output.created + first.tables.reduce((sum, { created = 0 }) => sum + created, 0)).toBe(100);
   expect(output.counts.changed).toBeLessThan(100);
   for (const each of tables) expect(Object.keys(each.partitions())).toEqual(['2024,03,05']);
+});
+
+test('it carries on from a scheduled freshness run, on the freshness function', async () => {
+  tablesNamed(150);
+  const first = await freshness(scheduled(time), 100);
+  const checked = first.tables.filter(({ status }) => status === 'empty').length;
+  const run = await execute(first.next);
+  expect(run.output.counts).toEqual({ empty: 150 - checked, failed: 0 });
+  expect(messages.at(-1)).toMatchObject({
+    subject: `uncrawl freshness: ${150 - checked} empty`,
+    message: expect.stringContaining('EMPTY  db.t'),
+  });
+  for (const [name, target] of [
+    [TASKS[0], 'partitions'],
+    [`${TASKS[0]} (freshness)`, 'freshness'],
+  ])
+    expect(definition.States[name].Resource).toMatch(new RegExp(`function:${target}$`));
 });
 
 test('a shard that has used up its invocations stops, and says so', async () => {
