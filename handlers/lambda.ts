@@ -6,11 +6,12 @@ import { Aws, Stopped } from '../src/aws/aws.ts';
 import { type Alert, publish } from '../src/aws/sns.ts';
 import { loadConfig } from '../src/config/load.ts';
 import type { Config } from '../src/config/schema.ts';
-import { alertFor } from '../src/run/alert.ts';
+import { alertFor, type Handover } from '../src/run/alert.ts';
 import type { Command } from '../src/run/command.ts';
 import type { Environment } from '../src/run/context.ts';
 import { needsAttention, type Report } from '../src/run/report.ts';
 import { readEvent } from './event.ts';
+import { handOver } from './handover.ts';
 import { emitCounts, SERVICE } from './metrics.ts';
 import { fitReply } from './reply.ts';
 import { rightsFor } from './rights.ts';
@@ -20,6 +21,7 @@ import { runStep } from './steps/steps.ts';
 const SOFT_MARGIN = { ms: 60_000, share: 0.4 };
 /** The same, for the report, the handover and the alert. */
 const HARD_MARGIN = { ms: 8000, share: 0.2 };
+const HANDOVER_SHARE = 0.4;
 const ALERT_SHARE = 0.8;
 const MIN_CLOSING_CALL_MS = 200;
 const MIN_REQUEST_TIMEOUT_MS = 2000;
@@ -35,6 +37,7 @@ export interface Runner {
   run(command: Command, input: Record<string, unknown>): Promise<Report>;
   /** A connection that ends at the deadline, for the caller to close. */
   connect(catalogId?: string): Aws;
+  handOver(report: Report): Promise<Handover>;
   alert(alert: Alert): Promise<void>;
 }
 
@@ -85,6 +88,7 @@ function runnerFor({ commands, environment, onReport }: HandlerOptions, lambda: 
     commands,
     config,
     connect: (catalogId = config.catalogId) => new Aws({ catalogId, requestTimeoutMs: config.requestTimeout }, limits),
+    handOver: (report) => inTimeLeft(lambda, HANDOVER_SHARE, (aws) => handOver(aws, report)),
     alert: (alert) => sendAlert(lambda, alert),
     async run(command, input) {
       const aws = { ...rightsFor(command.name, config), ...environment?.aws };
@@ -98,8 +102,10 @@ function runnerFor({ commands, environment, onReport }: HandlerOptions, lambda: 
 
 async function answer(event: unknown, runner: Runner): Promise<Report> {
   const { command, input, scheduled, schedule, alert } = readEvent(event, runner.commands);
-  const report = await runner.run(command, input);
-  if (report.next && !alert) report.next.alert = false;
+  const result = await runner.run(command, input);
+  if (result.next && !alert) result.next.alert = false;
+  const report = { ...result, ...(scheduled && (await runner.handOver(result))) };
+  if (report.execution) logger.info('Run carries on', { execution: report.execution });
   const message = alert && alertFor(report, scheduled);
   // Nothing that can fail follows the alert, so Lambda's retry of a throw does not repeat it.
   const reply = fitReply(report);

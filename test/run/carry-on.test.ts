@@ -1,12 +1,13 @@
 import { createRequire } from 'node:module';
-import { describe, expect, it, vi } from 'vitest';
+import { beforeEach, describe, expect, it, vi } from 'vitest';
 import { dueTest, narrowCheckpoint } from '../../src/run/checkpoint.ts';
 import { scheduled, useHandlers } from '../handlers/lambda.ts';
 import { YMD } from '../support/harness.ts';
 import { probe, well } from './support.ts';
 
-const { sandbox, table, run } = await useHandlers();
+const { sandbox, table, run, partitions, freshness } = await useHandlers();
 const { messages } = sandbox.sns;
+const { executions } = sandbox.states;
 const EVENT = scheduled('2024-03-05T00:05:00Z');
 const addTables = (count) => Array.from({ length: count }, (_, at) => table(YMD, [], { name: `db.t${at}` }));
 const fault = (matches, answer) => sandbox.intercept((call) => (matches(call) ? answer : undefined));
@@ -33,6 +34,46 @@ it('splits a checkpoint among ranges without losing or doubling a name', () => {
   const ranges = [{ from: '', until: 'b' }, { from: 'b', until: 'e' }, { from: 'e', until: 'h' }, { from: 'h' }];
   const due = ranges.map((range) => [...'abcdefghi'].filter(dueTest(narrowCheckpoint(checkpoint, range))).join(''));
   expect(due).toEqual(['a', 'b', 'eg', 'hi']);
+});
+
+describe('a scheduled run that cannot finish', () => {
+  beforeEach(() => void vi.stubEnv('STATE_MACHINE_ARN', sandbox.stateMachineArn));
+
+  it('starts one execution however often Lambda retries it, and sends no alert', async () => {
+    addTables(200);
+    const report = await partitions(EVENT, 10);
+    expect(executions).toMatchObject([{ name: report.execution, input: JSON.stringify(report.next) }]);
+    expect(await partitions(EVENT, 150)).toMatchObject({ done: false, execution: report.execution });
+    expect([executions.length, messages]).toEqual([1, []]);
+    await partitions(scheduled('2024-03-06T00:05:00Z'), 10);
+    expect(executions).toHaveLength(2);
+  });
+
+  it('still alerts for the tables that it did', async () => {
+    addTables(400);
+    const { execution } = await freshness(EVENT, 400);
+    expect(JSON.parse(executions[0].input).command).toBe('freshness');
+    expect(messages).toMatchObject([
+      { subject: expect.stringMatching(/^uncrawl freshness: \d+ empty$/), message: expect.stringContaining(execution) },
+    ]);
+  });
+
+  it('alerts with the cause and the event if no execution can be started', async () => {
+    addTables(200);
+    fault(({ service }) => service === 'states', { error: 'AccessDeniedException' });
+    const { next } = await partitions(EVENT, 10);
+    expect(messages).toMatchObject([
+      { subject: 'uncrawl sync: did not finish', message: expect.stringContaining('denied states:StartExecution') },
+    ]);
+    expect(JSON.parse(messages[0].message.split('\n').at(-1))).toEqual(next);
+  });
+
+  it('is the only kind that starts an execution', async () => {
+    addTables(200);
+    expect(await partitions({ command: 'sync' }, 10)).toMatchObject({ done: false });
+    expect(await partitions(EVENT)).toMatchObject({ done: true });
+    expect(executions).toEqual([]);
+  });
 });
 
 describe('under a real clock', () => {
