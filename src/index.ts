@@ -20,13 +20,13 @@ export type { CrawlerReport } from './crawlers/summary.ts';
 export type { DoctorReport } from './doctor/fix.ts';
 export { UsageError } from './errors.ts';
 export type { FreshnessReport, WatermarkReport } from './freshness/report.ts';
-export type { BackfillReport } from './sync/backfill-table.ts';
-export type { PartitionReport } from './sync/report.ts';
 export type { ProjectionReport } from './projection/plan.ts';
 export type { PruneReport } from './prune/prune.ts';
 export type { Environment, Progress, SavedPartition } from './run/context.ts';
 export type { Finding } from './run/finding.ts';
 export type { Report, Status, TableReport } from './run/report.ts';
+export type { BackfillReport } from './sync/backfill-table.ts';
+export type { PartitionReport } from './sync/report.ts';
 
 /** A command's CLI flags in camelCase. The schema gives no type for what takes one name or a list. */
 type Options<Input> = {
@@ -40,7 +40,7 @@ const asFunction =
   (options?: Options<z.input<Schema>>, environment?: Environment): Promise<Output> =>
     command.execute(options ?? {}, environment);
 
-/** Creates today's partitions before the data, and catches up on missed ones. */
+/** Makes every folder visible exactly once, and creates today's partitions before the data. */
 export const sync = asFunction(syncCommand);
 /** Registers the folders in a date range, or in the whole table. */
 export const backfill = asFunction(backfillCommand);
@@ -50,7 +50,7 @@ export const project = asFunction(projectCommand);
 export const freshness = asFunction(freshnessCommand);
 /** Gives the high-watermark of one table for an incremental load. */
 export const watermark = asFunction(watermarkCommand);
-/** Compares the catalog, S3 and projection; `fix` plans the safe mends and `yes` applies them. */
+/** Compares the catalog, S3 and projection; `fix` plans the safe fixes and `yes` applies them. */
 export const doctor = asFunction(doctorCommand);
 /** Plans the removal of partitions whose folders are gone; `yes` applies it. */
 export const prune = asFunction(pruneCommand);

@@ -5,7 +5,7 @@ import { AwsError } from './failure.ts';
 import type { Outcome } from './pacer.ts';
 import { type Caller, type Route, Traffic } from './traffic.ts';
 
-export { Stopped, Stopped as Withdrawn };
+export { Stopped };
 
 const REQUEST_TIMEOUT_MS = 20_000;
 const MAX_ATTEMPTS = { throttled: 14, transient: 7, 'timed out': 3 };

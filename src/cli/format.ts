@@ -89,7 +89,7 @@ export const plannedStatus = (dryRun: boolean | undefined): Column<TableReport> 
 export const reasonAndNotes = ({ reason, notes }: TableReport): string[] => [reason ?? [], notes].flat();
 
 /** Such as "12 tables, 1 needs attention". */
-export function tableCount(tables: TableReport[]): string {
-  const troubled = tables.filter(needsAttention).length;
-  return plural(tables.length, 'table') + (troubled > 0 ? `, ${plural(troubled, 'needs', 'need')} attention` : '');
+export function countEntries(entries: Pick<TableReport, 'status'>[], noun = 'table'): string {
+  const troubled = entries.filter(needsAttention).length;
+  return plural(entries.length, noun) + (troubled > 0 ? `, ${plural(troubled, 'needs', 'need')} attention` : '');
 }

@@ -1,6 +1,7 @@
 import { isScanned } from '../inventory/contents.ts';
-import type { PartitionRecord, TableInventory } from '../inventory/inventory.ts';
+import type { TableInventory } from '../inventory/inventory.ts';
 import { InventoryReader } from '../inventory/read.ts';
+import type { PartitionRecord } from '../inventory/records.ts';
 import { UnclearLayout } from '../layout/learn/learn.ts';
 import { partitionPeriod } from '../layout/partition-id.ts';
 import type { Period } from '../layout/period.ts';

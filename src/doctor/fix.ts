@@ -111,6 +111,17 @@ function fixesAll(table: Table, tallies: Tallies): boolean {
   return listFindings(table, tallies).every(isFixed);
 }
 
+/** Only another look shows what remains, also where another run made the same fixes first. */
+function lookAgain(item: TableContext, table: Table, reader: DoctorReader): Promise<Diagnosis> {
+  reader.forget();
+  return examineTable(item, table, reader);
+}
+
+function reportPlan(table: Table, diagnosis: Diagnosis, plan: Changes, failure?: string): DoctorReport {
+  const fixed = Object.values(plan).some((count) => count > 0) && !failure && fixesAll(table, diagnosis.tallies);
+  return { ...report(table, diagnosis, false, failure), plan, ...(fixed && { status: 'changed' }) };
+}
+
 /** Examines one table and, if asked, plans or applies the safe fixes. */
 export async function doctorTable(
   item: TableContext,
@@ -133,16 +144,15 @@ export async function doctorTable(
   const left: { tallies: Tallies; failure?: string } =
     table.keys.length > 0 ? await fixPartitions(item, table, reader, applied, !yes) : { tallies: {} };
   const failure = refusal ?? left.failure;
-  if (!yes) {
-    const tallies = { ...before.tallies, ...left.tallies };
-    const plan = { ...report(examined, { ...before, tallies }, false, failure), plan: count() };
-    return isChanged() && !failure && fixesAll(examined, tallies) ? { ...plan, status: 'changed' } : plan;
+  if (!yes)
+    return reportPlan(examined, { ...before, tallies: { ...before.tallies, ...left.tallies } }, count(), failure);
+
+  let after = await lookAgain(item, table, reader);
+  // Once a doubled partition has gone, those that uncrawl created ahead may have to follow its writer's spelling.
+  if (after.tallies['unused-partitions'] && !failure) {
+    await fixPartitions(item, table, reader, applied, false);
+    after = await lookAgain(item, table, reader);
   }
-  // Only a second look shows what remains, also where another run made the same fixes first.
-  reader.forget();
-  const after = await examineTable(item, table, reader);
-  return {
-    ...report(table, { ...after, tallies: { ...after.tallies, ...left.tallies } }, isChanged(), failure),
-    ...count(),
-  };
+  const remaining = { ...after, tallies: { ...after.tallies, ...left.tallies } };
+  return { ...report(table, remaining, isChanged(), failure ?? applied.failure), ...count() };
 }

@@ -1,6 +1,7 @@
 import type { Aws } from '../aws/aws.ts';
-import { type PartitionRecord, partitionLabel, type TableInventory } from '../inventory/inventory.ts';
+import type { TableInventory } from '../inventory/inventory.ts';
 import { PackedMap } from '../inventory/packed-map.ts';
+import { type PartitionRecord, partitionLabel } from '../inventory/records.ts';
 import { type PartitionId, partitionPeriod, ROOT, readFolder, seriesKey } from '../layout/partition-id.ts';
 import { type Period, step, type Unit } from '../layout/period.ts';
 import { partitionAge } from '../partitions/age.ts';

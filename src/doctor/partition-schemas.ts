@@ -1,4 +1,5 @@
-import { partitionLabel, type TableInventory } from '../inventory/inventory.ts';
+import type { TableInventory } from '../inventory/inventory.ts';
+import { partitionLabel } from '../inventory/records.ts';
 import { record, type Tallies } from '../run/findings.ts';
 import type { DescriptorDrift } from '../schema/drift.ts';
 import { parquetReadsAs } from '../tables/column-types.ts';

@@ -3,9 +3,10 @@ import type { AwsError } from '../aws/failure.ts';
 import { listPage } from '../aws/s3.ts';
 import { batched } from '../collections.ts';
 import { parseLocation } from '../tables/table.ts';
-import type { Contents, TableInventory } from './inventory.ts';
+import type { TableInventory } from './inventory.ts';
 import { locate, type ScanScope } from './locate.ts';
 import { isInS3, isInTable } from './paths.ts';
+import type { Contents } from './records.ts';
 import { summariseFolders } from './summaries.ts';
 
 /** How many paths are asked about at a time, which bounds what is held on the heap. */

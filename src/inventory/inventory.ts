@@ -16,8 +16,8 @@ import { type AheadMark, readMark } from './ahead-mark.ts';
 import type { Listing } from './listing.ts';
 import { PackedMap } from './packed-map.ts';
 import { foldersAbove, isAboveTable, isInTable, pathOfLocation } from './paths.ts';
+import type { Contents, ListedEntry, PartitionRecord } from './records.ts';
 import type { ListedPath } from './scan.ts';
-import type { FolderSummary } from './summaries.ts';
 
 const FILE_STATISTICS = ['objectCount', 'recordCount', 'numFiles', 'numRows'];
 const HOUR_MS = 3_600_000;
@@ -29,45 +29,10 @@ const SEPARATOR = '\0';
 const PATH = { folder: 1, stray: 2, complete: 4, holdsInner: 8 };
 const PARTITION = { regular: 1, own: 2, filled: 4, hadFiles: 8, formatless: 16, neighbour: 32, symlink: 64 };
 
-/** A catalog partition, without its descriptor. */
-export interface PartitionRecord<Detail = unknown> {
-  values: string[];
-  /** Undefined if the layout cannot read its values. */
-  id?: PartitionId;
-  location: string;
-  /** Its folder relative to the table; else its location in one spelling. */
-  path: string;
-  /** Its path is the folder that its values stand for, in some padding. */
-  regular: boolean;
-  /** In epoch milliseconds. */
-  created?: number;
-  /** A crawler or an engine once counted files in it. */
-  hadFiles: boolean;
-  /** It has no SerDe or input format. */
-  formatless: boolean;
-  symlink: boolean;
-  /** Only if uncrawl created it ahead of its data. */
-  own?: Pick<AheadMark, 'filled'>;
-  /** What the command's `inspect` made of its descriptor. */
-  detail?: Detail;
-}
-
 /** Those `needing care` share their folder, have no format, or are uncrawl's own and await their data. */
 type PartitionFilter = 'all' | 'unlisted' | 'irregular' | 'inspected' | 'needing care';
 
 type FolderFilter = (period: Period | undefined, registered: boolean) => boolean;
-
-export type Contents = Omit<FolderSummary, 'bytes'>;
-
-/** A folder or file that was listed. */
-export interface ListedEntry {
-  path: string;
-  contents: Contents;
-  /** For a folder of the layout, if the table has dates. */
-  period?: Period;
-  /** A partition has it as its location. */
-  registered: boolean;
-}
 
 export interface InventorySource<Detail> {
   table: Table;
@@ -81,10 +46,6 @@ export interface InventorySource<Detail> {
   /** Sees each partition with its columns. Equal results must be the same value or object, as each is kept once. */
   inspect?: (partition: CatalogPartition) => Detail | undefined;
 }
-
-/** How a partition is named in a report. */
-export const partitionLabel = ({ path, location, values }: PartitionRecord): string =>
-  path || location || values.join('/');
 
 /**
  * What Glue and S3 hold for a table, or for one piece of it, joined by path. The catalog and the listing may arrive
@@ -149,12 +110,12 @@ export class TableInventory<Detail = unknown> {
     partitions.set(row, 'path', pathRow);
     this.#link(pathRow, row, 'reader');
 
+    partitions.set(row, 'created', partition.CreationTime ?? 0);
     const mark = readMark(partition);
     const regular = this.#addClaim(row, partition.Values, path, pathRow, mark);
     if (!regular) this.#noteIrregular(path);
     const flags = (regular ? PARTITION.regular : 0) | (neighbour ? PARTITION.neighbour : 0);
     partitions.set(row, 'flags', flags | this.#describe(partition, mark));
-    partitions.set(row, 'created', partition.CreationTime ?? 0);
     partitions.set(row, 'detail', this.#keepDetail(this.#inspect?.(partition)));
     const pattern = location.replace(path.slice(0, -1), SEPARATOR);
     if (pattern !== this.#usualLocation) partitions.set(row, 'location', this.#locations.add(pattern));
@@ -309,7 +270,7 @@ export class TableInventory<Detail = unknown> {
     const claimed = canonicalFolder(layout, id);
     this.#link(claimed === path ? pathRow : this.#paths.add(claimed), row, 'claim');
     const regular = claimed === path || this.#respell(path) === claimed;
-    observePadding(padding, mark ? 'own values' : 'values', layout, id, values);
+    observePadding(padding, mark ? 'own values' : 'values', layout, id, values, this.#partitions.get(row, 'created'));
     if (regular && mark?.filled !== false) observePadding(padding, 'location', layout, id, path);
     return regular;
   }

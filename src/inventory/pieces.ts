@@ -11,12 +11,13 @@ import type { TableContext } from '../run/steps.ts';
 import type { Table } from '../tables/table.ts';
 import { lookUpIds, readCatalogPage } from './catalog.ts';
 import { isScanned, readContents } from './contents.ts';
-import { type InventorySource, type PartitionRecord, TableInventory } from './inventory.ts';
+import { type InventorySource, TableInventory } from './inventory.ts';
 import type { KeyRange } from './key-range.ts';
 import { Listing } from './listing.ts';
 import { hashBytes } from './packed-map.ts';
 import { isAboveTable, isInTable } from './paths.ts';
 import type { ReadOptions } from './read.ts';
+import type { PartitionRecord } from './records.ts';
 import { scanTable } from './scan.ts';
 
 // Neither Glue nor S3 can be read in the other's order, so a table that outlasts a run is read in three stages:

@@ -1,7 +1,7 @@
 import { Stopped } from '../aws/aws.ts';
 import { CREATE_BATCH_SIZE, DELETE_BATCH_SIZE, UPDATE_BATCH_SIZE } from '../aws/glue-partition-writes.ts';
 import { errorMessage } from '../errors.ts';
-import { partitionLabel } from '../inventory/inventory.ts';
+import { partitionLabel } from '../inventory/records.ts';
 import type { SavePruned } from '../run/context.ts';
 import { record, type Tallies } from '../run/findings.ts';
 import type { TableContext } from '../run/steps.ts';

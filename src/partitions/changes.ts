@@ -1,5 +1,5 @@
 import type { PartitionInput } from '@aws-sdk/client-glue';
-import type { PartitionRecord } from '../inventory/inventory.ts';
+import type { PartitionRecord } from '../inventory/records.ts';
 import type { Observation } from '../run/findings.ts';
 
 /** What a change is counted as. Marking a partition as filled is not worth counting. */

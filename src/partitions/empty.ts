@@ -1,7 +1,8 @@
 import type { Aws } from '../aws/aws.ts';
 import type { AwsError } from '../aws/failure.ts';
 import { hasObjects, withContents } from '../inventory/contents.ts';
-import type { PartitionRecord, TableInventory } from '../inventory/inventory.ts';
+import type { TableInventory } from '../inventory/inventory.ts';
+import type { PartitionRecord } from '../inventory/records.ts';
 
 /** The partitions whose location holds no object, or with `failure`, could not be listed. */
 export async function* findEmptyPartitions(

@@ -1,8 +1,9 @@
 import type { AwsError } from '../aws/failure.ts';
 import { batched } from '../collections.ts';
 import { PATHS_PER_CHUNK, readContents } from '../inventory/contents.ts';
-import type { Contents, PartitionRecord, TableInventory } from '../inventory/inventory.ts';
+import type { TableInventory } from '../inventory/inventory.ts';
 import { PackedMap } from '../inventory/packed-map.ts';
+import type { Contents, PartitionRecord } from '../inventory/records.ts';
 import { summariseFolders } from '../inventory/summaries.ts';
 import { identityKey, type PartitionId, partitionPeriod, readFolder } from '../layout/partition-id.ts';
 import type { Period } from '../layout/period.ts';

@@ -1,5 +1,5 @@
-import { type Contents, type PartitionRecord, partitionLabel } from '../inventory/inventory.ts';
 import { isInTable } from '../inventory/paths.ts';
+import { type Contents, type PartitionRecord, partitionLabel } from '../inventory/records.ts';
 import type { Layout } from '../layout/layout.ts';
 import { formatFolder, formatValues, type PartitionId, partitionPeriod } from '../layout/partition-id.ts';
 import { type Period, step } from '../layout/period.ts';

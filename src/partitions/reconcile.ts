@@ -1,7 +1,8 @@
 import { batched } from '../collections.ts';
 import { PATHS_PER_CHUNK, withContents } from '../inventory/contents.ts';
-import { type ListedEntry, partitionLabel, type TableInventory } from '../inventory/inventory.ts';
+import type { TableInventory } from '../inventory/inventory.ts';
 import { isInS3 } from '../inventory/paths.ts';
+import { type ListedEntry, partitionLabel } from '../inventory/records.ts';
 import { summariseFolders } from '../inventory/summaries.ts';
 import type { Layout } from '../layout/layout.ts';
 import { isAwsLogFolder } from '../layout/learn/folder-values.ts';

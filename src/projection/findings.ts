@@ -1,7 +1,8 @@
 import { didYouMean } from '../config/validate.ts';
 import { withContents, withData } from '../inventory/contents.ts';
-import { type ListedEntry, partitionLabel, type TableInventory } from '../inventory/inventory.ts';
+import type { TableInventory } from '../inventory/inventory.ts';
 import type { Listing } from '../inventory/listing.ts';
+import { type ListedEntry, partitionLabel } from '../inventory/records.ts';
 import { summariseFolders } from '../inventory/summaries.ts';
 import type { Layout } from '../layout/layout.ts';
 import { formatPeriod } from '../layout/period.ts';

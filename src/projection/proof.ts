@@ -1,8 +1,9 @@
 import type { Aws } from '../aws/aws.ts';
 import { withData } from '../inventory/contents.ts';
-import { type ListedEntry, type PartitionRecord, partitionLabel, type TableInventory } from '../inventory/inventory.ts';
+import type { TableInventory } from '../inventory/inventory.ts';
 import { Listing } from '../inventory/listing.ts';
 import { locate } from '../inventory/locate.ts';
+import { type ListedEntry, type PartitionRecord, partitionLabel } from '../inventory/records.ts';
 import { scanTable } from '../inventory/scan.ts';
 import { summariseFolders } from '../inventory/summaries.ts';
 import type { Key } from '../layout/hive.ts';

@@ -1,6 +1,7 @@
-import { type PartitionRecord, partitionLabel, type TableInventory } from '../inventory/inventory.ts';
+import type { TableInventory } from '../inventory/inventory.ts';
 import { isInS3 } from '../inventory/paths.ts';
 import { InventoryReader } from '../inventory/read.ts';
+import { type PartitionRecord, partitionLabel } from '../inventory/records.ts';
 import { partitionAge } from '../partitions/age.ts';
 import { Applied, applyPartitionChanges } from '../partitions/apply.ts';
 import type { PartitionChange } from '../partitions/changes.ts';

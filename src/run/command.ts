@@ -79,10 +79,9 @@ export function defineCommand<Schema extends z.ZodObject & z.ZodType<CommonOptio
       const { config = {}, progress = SILENT, savePruned } = environment;
       const catalogId = options.catalogId ?? environment.aws?.catalogId ?? config.catalogId;
       const aws = new Aws({ requestTimeoutMs: config.requestTimeout, ...environment.aws, catalogId }, environment);
-      const stopping = (): boolean => aws.deadline.soft.stopped;
       const now = options.time ?? environment.now ?? new Date();
       try {
-        const context = { aws, config, now, stopping, progress, savePruned };
+        const context = { aws, config, now, progress, savePruned };
         const { checkpoint, ok = true, ...result } = await run(context, options);
         const command = definition.name;
         const next = checkpoint && {

@@ -36,8 +36,6 @@ export interface Context {
   aws: Aws;
   config: Config;
   now: Date;
-  /** True once the run should wind up. It stays true. */
-  stopping: () => boolean;
   progress: Progress;
   savePruned?: SavePruned;
 }

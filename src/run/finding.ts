@@ -6,7 +6,7 @@ export interface Finding {
   problem: string;
   count: number;
   examples: string[];
-  /** The command or change that mends it. */
+  /** The command or change that fixes it. */
   mend: string;
   /** Queries miss rows, double them or fail because of it. */
   hidesData: boolean;

@@ -174,7 +174,6 @@ class Loop<Item, Entry extends ItemReport, Cursor> {
     return {
       ...this.#context,
       aws,
-      stopping: () => this.#mustStop(item),
       progress: {
         begin() {},
         finished() {},

@@ -55,7 +55,7 @@ export const listEntries = ({
   ...tables,
 ];
 
-export const needsAttention = ({ status }: TableReport): boolean => NEEDS_ATTENTION.includes(status);
+export const needsAttention = ({ status }: Pick<TableReport, 'status'>): boolean => NEEDS_ATTENTION.includes(status);
 
 export const skipped = (table: string, reason: string): TableReport => ({
   table,

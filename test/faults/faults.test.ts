@@ -27,6 +27,8 @@ const TROUBLES = [
   'kill',
 ];
 
+const LASTING_TROUBLES = ['expired credentials', 'table deleted'];
+
 const SCENARIOS = [
   { name: 'sync after a missed run', command: sync, lake: { behind: 3, newRegion: true } },
   { name: 'sync after an outage', command: sync, lake: { behind: 130 } },
@@ -200,7 +202,7 @@ describe.each(SCENARIOS)('$name', (scenario) => {
           if (claimsSuccess(reports, scenario, name))
             expect(state, `success is true of ${name}`).toEqual(expected[name]);
         }
-        const passing = ['expired credentials', 'table deleted'].includes(trouble) ? [] : reports;
+        const passing = reports.filter(() => !LASTING_TROUBLES.includes(trouble));
         expect(
           passing.filter(({ ok }) => !ok),
           'passing trouble is ridden out',

@@ -3,7 +3,7 @@ import { retire } from '../../commands/retire.ts';
 import type { CrawlerEstimate, JobEstimate } from '../../costs/estimate.ts';
 import type { CrawlerReport } from '../../crawlers/summary.ts';
 import { plural, printable, shellWord, thousands } from '../../text.ts';
-import { type Column, grid, styled, wrapped } from '../format.ts';
+import { type Column, countEntries, grid, styled, wrapped } from '../format.ts';
 import { type View, view } from '../view.ts';
 
 type Costs = Awaited<ReturnType<typeof costs.execute>>;
@@ -124,7 +124,7 @@ function renderCosts(report: Costs): string {
 }
 
 /** A command is easier to copy from a line of its own. */
-const mendApart = (text: string): string[] => text.split(/(?<=\.) (?=Mend: )/);
+const fixApart = (text: string): string[] => text.split(/(?<=\.) (?=Fix: )/);
 
 function renderRetirement({ crawlers, tables, dryRun, undo }: Retirement): string {
   if (crawlers.length === 0) return undo ? 'No schedule is stopped.' : 'There are no crawlers in this region.';
@@ -146,17 +146,15 @@ function renderRetirement({ crawlers, tables, dryRun, undo }: Retirement): strin
     },
   ];
   const changed = crawlers.filter(({ status }) => status === 'changed');
-  const troubled = crawlers.filter(({ status }) => status === 'failed').length;
-  const count =
-    plural(crawlers.length, 'crawler') + (troubled > 0 ? `, ${plural(troubled, 'needs', 'need')} attention` : '');
+  const count = countEntries(crawlers, 'crawler');
   const remarked = tables.filter(({ status, notes }) => status === 'unchanged' && notes.length > 0);
   const schedules = plural(changed.length, 'schedule');
   const names = changed.map(({ crawler }) => printable(shellWord(crawler))).join(' ');
   const planned = dryRun && changed.length > 0;
   return [
-    grid(crawlers, columns, ({ reason, notes }) => [reason ?? [], notes].flat().flatMap(mendApart)),
+    grid(crawlers, columns, ({ reason, notes }) => [reason ?? [], notes].flat().flatMap(fixApart)),
     remarked.length > 0 &&
-      grid(remarked, [{ title: 'REMARKS ON TABLES', cell: (row) => row.table }], (row) => row.notes.flatMap(mendApart)),
+      grid(remarked, [{ title: 'REMARKS ON TABLES', cell: (row) => row.table }], (row) => row.notes.flatMap(fixApart)),
     paragraph([
       `${count}.${dryRun ? '' : ` ${undo ? 'Started' : 'Stopped'} ${schedules}.`}`,
       planned && `Nothing was changed: --yes would ${undo ? 'start' : 'stop'} ${schedules}.`,

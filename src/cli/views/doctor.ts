@@ -5,7 +5,7 @@ import type { PruneReport } from '../../prune/prune.ts';
 import type { Finding } from '../../run/finding.ts';
 import { needsAttention, type Report } from '../../run/report.ts';
 import { plural, printable, shellWord, thousands } from '../../text.ts';
-import { grid, plannedStatus, reasonAndNotes, styled, tableColumn, tableCount, wrapped } from '../format.ts';
+import { countEntries, grid, plannedStatus, reasonAndNotes, styled, tableColumn, wrapped } from '../format.ts';
 import { type View, view } from '../view.ts';
 
 const line = (text: string, indent: number): string => wrapped(printable(text), ' '.repeat(indent));
@@ -54,7 +54,7 @@ function renderDoctor({ tables, done }: Report<DoctorReport>): string {
   const hiding = findings.filter(({ hidesData }) => hidesData).length;
   const planned = tables.some(({ plan = {} }) => changesText(plan, false));
   const summary = [
-    `${tableCount(tables)}.`,
+    `${countEntries(tables)}.`,
     done && findings.length === 0 && !tables.some(needsAttention) && 'No findings.',
     findings.length > 0 &&
       `${plural(findings.length, 'finding')}${hiding > 0 ? `, ${thousands(hiding)} (✗) hiding or doubling data` : ''}.`,
@@ -90,7 +90,7 @@ function renderPrune({ tables, dryRun, restoring }: Report<PruneReport> & { rest
     : `${past} ${plural(sum, 'partition')}.`;
   const savedTo = tables.find((row) => row.savedTo)?.savedTo;
   const undo = savedTo ? `\nTo bring them back:\n  uncrawl prune --restore ${printable(shellWord(savedTo))} --yes` : '';
-  return `${grid(tables, columns, details)}\n\n${tableCount(tables)}. ${outcome}${undo}`;
+  return `${grid(tables, columns, details)}\n\n${countEntries(tables)}. ${outcome}${undo}`;
 }
 
 export const doctorViews: View[] = [view(doctor, renderDoctor), view(prune, renderPrune)];

@@ -4,7 +4,7 @@ import { NOT_LISTED_WHOLE } from '../../freshness/files.ts';
 import { BY_FILE_TIME, type FreshnessReport } from '../../freshness/report.ts';
 import { durationText, instantText } from '../../freshness/verdict.ts';
 import { plural, printable } from '../../text.ts';
-import { type Column, grid, reasonAndNotes, statusColumn, tableColumn, tableCount, wrapped } from '../format.ts';
+import { type Column, countEntries, grid, reasonAndNotes, statusColumn, tableColumn, wrapped } from '../format.ts';
 import { type View, view } from '../view.ts';
 
 const BYTE_UNITS = ['B', 'KB', 'MB', 'GB', 'TB', 'PB'];
@@ -40,7 +40,7 @@ export const freshnessViews: View[] = [
     const unchecked = `\nHidden data was not looked for in ${plural(spared, 'large table')} proved fresh early; sync does that.`;
     const cost = estimatedCost < 0.01 ? 'less than $0.01' : `about $${estimatedCost.toFixed(2)}`;
     const bill = ` ${plural(queries, 'query', 'queries')} scanned ${bytesText(scannedBytes)}, for ${cost}.`;
-    return `${grid<FreshnessReport>(tables, COLUMNS, details)}\n\n${tableCount(tables)}.${queries > 0 ? bill : ''}${spared > 0 ? unchecked : ''}`;
+    return `${grid<FreshnessReport>(tables, COLUMNS, details)}\n\n${countEntries(tables)}.${queries > 0 ? bill : ''}${spared > 0 ? unchecked : ''}`;
   }),
   view(watermark, ({ tables }) => ({
     stdout: tables.map(({ status, value }) => (status === 'bootstrap' ? status : printable(value ?? ''))).join(''),

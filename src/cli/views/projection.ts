@@ -1,7 +1,7 @@
 import { project } from '../../commands/project.ts';
 import type { ProjectionReport } from '../../projection/plan.ts';
 import { plural } from '../../text.ts';
-import { type Column, grid, plannedStatus, reasonAndNotes, tableColumn, tableCount } from '../format.ts';
+import { type Column, countEntries, grid, plannedStatus, reasonAndNotes, tableColumn } from '../format.ts';
 import { type Text, type View, view } from '../view.ts';
 
 type ProjectReport = Awaited<ReturnType<typeof project.execute>>;
@@ -40,7 +40,7 @@ function render(report: ProjectReport): Text {
     ...(row.proof && row.status === 'changed' ? [row.proof] : []),
     ...reasonAndNotes(row),
   ];
-  const plan = `${grid(tables, columns, details)}\n\n${tableCount(tables)}.`;
+  const plan = `${grid(tables, columns, details)}\n\n${countEntries(tables)}.`;
   if (!emit) return `${plan} ${summary(report)}`;
   const code = tables.flatMap(({ code }) => code ?? []).join(emit === 'cloudformation' ? '\n---\n' : '\n\n');
   return { stdout: code, stderr: `\n${plan} Nothing was written.` };

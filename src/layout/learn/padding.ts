@@ -6,6 +6,8 @@ import { type Period, periodOfFields, UNITS, type Unit } from '../period.ts';
 /** Whether each field of one folder, or of one partition's values, is padded. Only a number below ten shows that. */
 interface Sample {
   period: Period;
+  /** When a partition was created. */
+  created: number;
   padded: Partial<Record<Unit, boolean>>;
 }
 
@@ -38,13 +40,20 @@ function valueDigits({ keys }: Layout, values: string[]): Digits {
   });
 }
 
-function readSample(period: Period, digits: Digits): Sample {
+function readSample(period: Period, created: number, digits: Digits): Sample {
   const padded: Sample['padded'] = {};
   for (const group of digits) {
     for (const [{ unit }, text] of group) if (unit !== 'year' && Number(text) < 10) padded[unit] = text?.length === 2;
   }
   return { period, padded };
 }
+
+/**
+ * Of two partitions for one period the later is the writer's. Failing that, the padded folder and the unpadded values
+ * win, as they do in the plan.
+ */
+const outranks = (known: Sample, period: Period, created: number, winsTie: boolean): boolean =>
+  (known.period - period || known.created - created || Number(winsTie)) > 0;
 
 /** Takes in one folder, or one partition's values. Most show nothing new, and cost only a comparison. */
 export function observePadding(
@@ -53,6 +62,7 @@ export function observePadding(
   layout: Layout,
   { date }: PartitionId,
   spelt: string | string[],
+  created = 0,
 ): void {
   const samples = evidence[source] ?? {};
   evidence[source] = samples;
@@ -62,9 +72,12 @@ export function observePadding(
     const unit = UNITS[rank] as Unit;
     const known = samples[unit];
     if ((date[rank] ?? 10) >= 10) continue;
-    // Of two spellings of one period the padded one wins, whichever comes first.
-    if (known && (known.period > period || (known.period === period && known.padded[unit]))) continue;
-    sample ??= readSample(period, typeof spelt === 'string' ? folderDigits(layout, spelt) : valueDigits(layout, spelt));
+    if (known && outranks(known, period, created, known.padded[unit] === (typeof spelt === 'string'))) continue;
+    sample ??= readSample(
+      period,
+      created,
+      typeof spelt === 'string' ? folderDigits(layout, spelt) : valueDigits(layout, spelt),
+    );
     if (sample.padded[unit] !== undefined) samples[unit] = sample;
   }
 }

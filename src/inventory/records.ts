@@ -1,0 +1,43 @@
+import type { PartitionId } from '../layout/partition-id.ts';
+import type { Period } from '../layout/period.ts';
+import type { AheadMark } from './ahead-mark.ts';
+import type { FolderSummary } from './summaries.ts';
+
+/** A catalog partition, without its descriptor. */
+export interface PartitionRecord<Detail = unknown> {
+  values: string[];
+  /** Undefined if the layout cannot read its values. */
+  id?: PartitionId;
+  location: string;
+  /** Its folder relative to the table; else its location in one spelling. */
+  path: string;
+  /** Its path is the folder that its values stand for, in some padding. */
+  regular: boolean;
+  /** In epoch milliseconds. */
+  created?: number;
+  /** A crawler or an engine once counted files in it. */
+  hadFiles: boolean;
+  /** It has no SerDe or input format. */
+  formatless: boolean;
+  symlink: boolean;
+  /** Only if uncrawl created it ahead of its data. */
+  own?: Pick<AheadMark, 'filled'>;
+  /** What the command's `inspect` made of its descriptor. */
+  detail?: Detail;
+}
+
+export type Contents = Omit<FolderSummary, 'bytes'>;
+
+/** A folder or file that was listed. */
+export interface ListedEntry {
+  path: string;
+  contents: Contents;
+  /** For a folder of the layout, if the table has dates. */
+  period?: Period;
+  /** A partition has it as its location. */
+  registered: boolean;
+}
+
+/** How a partition is named in a report. */
+export const partitionLabel = ({ path, location, values }: PartitionRecord): string =>
+  path || location || values.join('/');
