@@ -50,9 +50,17 @@ it.each(COLUMN_CASES)('returns the column after the advice on $kind when $when',
   expect(await query()).toEqual([['a', 2.5]]);
 });
 
+it('returns the same right rows before and after a table with two swapped JSON strings is projected', async () => {
+  const rows = swapColumns(lake).days.map((day) => ['a', 'true', day]);
+  const query = () => trino.query('SELECT id, tag, dt FROM db.t ORDER BY dt');
+  expect(await query()).toEqual(rows);
+  expect(await runJson(lake, 'project', 'db.t', '--yes')).toMatchObject({ status: 'changed' });
+  expect(await query()).toEqual(rows);
+});
+
 it("returns the right rows from a table projected after project's advice on swapped columns", async () => {
-  const { t, days } = swapColumns(lake);
+  const { t, days } = swapColumns(lake, 'boolean');
   await followAdvice(lake, t, (await runJson(lake, 'project', 'db.t', '--yes')).reason);
   expect(await runJson(lake, 'project', 'db.t', '--yes')).toMatchObject({ status: 'changed' });
-  expect(await trino.query('SELECT id, tag, dt FROM db.t ORDER BY dt')).toEqual(days.map((day) => ['a', 'b', day]));
+  expect(await trino.query('SELECT id, tag, dt FROM db.t ORDER BY dt')).toEqual(days.map((day) => ['a', true, day]));
 });

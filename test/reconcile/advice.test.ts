@@ -29,8 +29,15 @@ it('follows the advice of every kind of finding that names a command', () => {
   expect(advised.map(([kind]) => kind).filter((kind) => !followed.includes(kind))).toEqual([]);
 });
 
-it("gets a table projected by following project's advice on swapped columns", async () => {
-  const { t, swapped } = swapColumns(lake);
+it('has doctor and project agree that two swapped JSON strings, which are read by name, do no harm', async () => {
+  const { t } = swapColumns(lake);
+  expect((await runJson(lake, 'doctor', 'db.t')).findings).toEqual([]);
+  expect(await runJson(lake, 'project', 'db.t', '--yes')).toMatchObject({ status: 'changed' });
+  expect(listMisread(lake.sandbox, t)).toEqual([]);
+});
+
+it("gets a table projected by following project's advice on swapped columns of two types", async () => {
+  const { t, swapped } = swapColumns(lake, 'boolean');
   const refusal = await runJson(lake, 'project', 'db.t', '--yes');
   expect(refusal).toMatchObject({ status: 'failed', reason: expect.stringContaining(swapped) });
   expect((await runJson(lake, 'doctor', 'db.t')).findings).toMatchObject([

@@ -153,12 +153,12 @@ export const COLUMN_CASES = [
   },
 ];
 
-/** A JSON table, one of whose partitions has its two string columns swapped. */
-export function swapColumns({ table }) {
-  const t = table(['dt'], [], { format: 'json', columns: ['id:string', 'tag:string'] });
+/** A JSON table, one of whose partitions has its two columns swapped. `tag` is a string too, or of this type. */
+export function swapColumns({ table }, type = 'string') {
+  const t = table(['dt'], [], { format: 'json', columns: ['id:string', `tag:${type}`] });
   for (const day of DAYS) {
-    t.write(`dt=${day}/a`, '{"id":"a","tag":"b"}\n');
-    t.register([day], `dt=${day}/`, day === DAYS[2] ? { Columns: toColumns('tag:string', 'id:string') } : undefined);
+    t.write(`dt=${day}/a`, '{"id":"a","tag":true}\n');
+    t.register([day], `dt=${day}/`, day === DAYS[2] ? { Columns: toColumns(`tag:${type}`, 'id:string') } : undefined);
   }
   return { t, swapped: DAYS[2], days: DAYS };
 }
