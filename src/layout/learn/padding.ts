@@ -45,7 +45,7 @@ function readSample(period: Period, created: number, digits: Digits): Sample {
   for (const group of digits) {
     for (const [{ unit }, text] of group) if (unit !== 'year' && Number(text) < 10) padded[unit] = text?.length === 2;
   }
-  return { period, padded };
+  return { period, created, padded };
 }
 
 /**
