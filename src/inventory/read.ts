@@ -146,7 +146,8 @@ export class InventoryReader<Detail = unknown> {
       check();
     };
     const list = async (): Promise<void> => {
-      for await (const paths of scanTable(source, this.#options).chunks()) {
+      const expected = (source.range.from ?? source.range.until) === undefined ? estimate : 0;
+      for await (const paths of scanTable(source, { ...this.#options, expected }).chunks()) {
         for (const path of paths.splice(0)) inventory.addListed(path);
         check();
       }

@@ -20,6 +20,8 @@ const LIST_CONCURRENCY = 48;
 const PATHS_PER_CHUNK = 1000;
 const MAX_RANGES_AFTER_DRAIN = 64;
 const MIN_PAGES_TO_CUT_DAILY_TABLE = 5;
+// An estimate can be far too high, so it buys only the first few dozen calls.
+const MAX_EXPECTED_ENTRIES = 24_000;
 
 /** A partition's folder, or a stray: a folder that the layout does not explain, or a data file above the partitions. */
 export interface ListedPath {
@@ -34,6 +36,8 @@ export interface ScanOptions {
   remaining?: KeyRange[];
   /** Lists every object, so that all summaries are complete. */
   everyFile?: boolean;
+  /** How many folders the catalog suggests. Listing then goes side by side from the first page. */
+  expected?: number;
   /** Sees the files on each flat page as it comes. Whatever it throws ends the scan. */
   onFiles?: (files: S3File[]) => Promise<void>;
 }
@@ -110,6 +114,7 @@ export class Scan {
   readAhead = 5000;
   readonly #scope: ScanScope;
   readonly #everyFile: boolean;
+  readonly #expected: number;
   readonly #onFiles: ScanOptions['onFiles'];
   /** Lowest last, since the lowest goes first: that keeps what remains in few ranges. */
   readonly #waiting: Task[] = [];
@@ -131,9 +136,10 @@ export class Scan {
   #failure?: { error: unknown };
   #wake?: () => void;
 
-  constructor(scope: ScanScope, { remaining, everyFile = false, onFiles }: ScanOptions) {
+  constructor(scope: ScanScope, { remaining, everyFile = false, expected = 0, onFiles }: ScanOptions) {
     this.#scope = scope;
     this.#everyFile = everyFile;
+    this.#expected = Math.min(expected, MAX_EXPECTED_ENTRIES);
     this.#onFiles = onFiles;
     this.#handedOut = listEnds(remaining ?? []);
     const { from, until } = scope.range;
@@ -327,10 +333,10 @@ export class Scan {
     }
   }
 
-  /** Side-by-side listing may spend, at most, as many calls again as the pages so far would have cost anyway. */
+  /** Side-by-side listing may spend, at most, as many calls again as the pages seen or expected cost anyway. */
   get #spareCalls(): number {
     const { layout } = this.#scope;
-    const pages = Math.floor(this.#entryCount / ENTRIES_PER_PAGE);
+    const pages = Math.floor(Math.max(this.#entryCount, this.#expected) / ENTRIES_PER_PAGE);
     // With one partition a day at most, a table seldom has enough pages to gain by it.
     const daily = layout?.unit !== 'hour' && layout?.keys.every(({ date }) => date);
     if (this.#draining || (daily && pages < MIN_PAGES_TO_CUT_DAILY_TABLE)) return 0;

@@ -194,7 +194,13 @@ function cutBetweenChildren(task: Task, current: string | undefined, spareCalls:
   const pieces = Math.min(1 + Math.max(0, spareCalls), children.length + (current ? 1 : 0), MAX_PIECES_PER_CUT);
   const starts = Array.from({ length: pieces }, (_, piece) => Math.floor((piece * children.length) / pieces));
   const cuts = starts.slice(1).map((start) => pastFolder(children[start - 1]?.folder ?? current ?? ''));
-  return cutAt(task, cuts).map((piece, at) => ({ ...piece, children: children.slice(starts[at], starts[at + 1]) }));
+  return cutAt(task, cuts).map((piece, at) => {
+    const own = children.slice(starts[at], starts[at + 1]);
+    // A piece that is only the rest of `current` is listed as that folder, so that its next page can cut inside it.
+    return own.length === 0 && at === 0 && current
+      ? { ...piece, under: current, children: undefined }
+      : { ...piece, children: own };
+  });
 }
 
 /** How to go on from a full flat page, when the names of the partitions are all that is needed. */
