@@ -9,6 +9,7 @@ const CACHE = fileURLToPath(new URL('../../.cache/', import.meta.url));
 const ENVIRONMENTS = {
   trino: { packages: ['trino-server=434'], program: 'bin/java' },
   python: { packages: ['moto', 'flask', 'flask-cors', 'pyparsing', 'cfn-lint'], program: 'bin/moto_server' },
+  writers: { packages: ['pyspark=3.5', 'pyarrow', 'python-duckdb', 'openjdk=17'], program: 'bin/pyspark' },
   node24: { packages: ['nodejs=24'], program: 'bin/node' },
 };
 

@@ -1,3 +1,4 @@
+import { ddlName, ddlString, hclString, yamlString } from '../code-text.ts';
 import { splitPattern } from '../config/fields.ts';
 import type { Parameters } from '../tables/projection-properties.ts';
 import { printable } from '../text.ts';
@@ -6,18 +7,14 @@ export const CODE_FORMATS = ['terraform', 'cloudformation', 'sql'] as const;
 
 type Entries = [name: string, value: string][];
 
-/** A double-quoted string as both HCL and YAML read it. */
-const quoted = (text: string): string => `"${printable(text.replace(/["\\]/g, '\\$&'))}"`;
-
 function terraform(id: string, entries: Entries): string[] {
-  const literal = (text: string): string => quoted(text).replace(/([$%])\{/g, '$1$1{');
-  const width = Math.max(...entries.map(([name]) => literal(name).length));
+  const width = Math.max(...entries.map(([name]) => hclString(name).length));
   const local = `projection_${id.replace('.', '__').replace(/[^\w-]/g, '_')}`;
   return [
     `# ${printable(id)}: in its aws_glue_catalog_table, merge local.${local} into parameters.`,
     'locals {',
     `  ${local} = {`,
-    ...entries.map(([name, value]) => `    ${literal(name).padEnd(width)} = ${literal(value)}`),
+    ...entries.map(([name, value]) => `    ${hclString(name).padEnd(width)} = ${hclString(value)}`),
     '  }',
     '}',
   ];
@@ -26,23 +23,22 @@ function terraform(id: string, entries: Entries): string[] {
 function cloudformation(id: string, entries: Entries): string[] {
   // Inside Fn::Sub the bucket can be swapped for a reference without the keys' placeholders becoming ones.
   const scalar = (value: string): string =>
-    value.includes('${') ? `\n    Fn::Sub: ${quoted(value.replaceAll('${', '${!'))}` : ` ${quoted(value)}`;
+    value.includes('${') ? `\n    Fn::Sub: ${yamlString(value.replaceAll('${', '${!'))}` : ` ${yamlString(value)}`;
   return [
     `# ${printable(id)}: add these to TableInput.Parameters of its AWS::Glue::Table.`,
     'Parameters:',
-    ...entries.map(([name, value]) => `  ${quoted(name)}:${scalar(value)}`),
+    ...entries.map(([name, value]) => `  ${yamlString(name)}:${scalar(value)}`),
   ];
 }
 
 function sql(id: string, entries: Entries): string[] {
-  const literal = (text: string): string => `'${text.replaceAll("'", "''")}'`;
-  const identifiers = Object.values(splitPattern(id)).map((name) => `\`${name.replaceAll('`', '``')}\``);
+  const identifiers = Object.values(splitPattern(id)).map(ddlName);
   // Athena's DDL and its queries disagree about what a backslash means.
   if ([id, ...entries.flat()].some((text) => printable(text).includes('\\')))
     throw new Error('Its properties hold a backslash or a control character; use another --emit format than sql.');
   return [
     `ALTER TABLE ${identifiers.join('.')} SET TBLPROPERTIES (`,
-    entries.map(([name, value]) => `  ${literal(name)} = ${literal(value)}`).join(',\n'),
+    entries.map(([name, value]) => `  ${ddlString(name)} = ${ddlString(value)}`).join(',\n'),
     ');',
   ];
 }

@@ -28,7 +28,7 @@ describe('emitted code', () => {
 
   it('escapes for SQL', () => {
     expect(codeFor('sql', 'db.a`b', { k: "o'b", template: 's3://b/${k}/' })).toBe(
-      "ALTER TABLE `db`.`a``b` SET TBLPROPERTIES (\n  'k' = 'o''b',\n  'template' = 's3://b/${k}/'\n);",
+      "ALTER TABLE `db`.`a``b` SET TBLPROPERTIES (\n  'k' = \"o'b\",\n  'template' = 's3://b/${k}/'\n);",
     );
   });
 
