@@ -44,6 +44,9 @@ const tableEntry = section({
   ignore: listOf(text('a path inside the table, with * for any text'))
     .optional()
     .describe('Folders and files that are not table data'),
+  exclusions: listOf(text('a crawler\'s exclude pattern, such as "**.json"'))
+    .optional()
+    .describe("Exclude patterns in Glue's syntax: whole S3 URLs, or relative to the table's location"),
   ...freshnessSettings,
   ...projectionSettings,
 });
