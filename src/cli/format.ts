@@ -1,4 +1,5 @@
 import { styleText } from 'node:util';
+import { groupBy } from '../collections.ts';
 import { needsAttention, type Status, type TableReport } from '../run/report.ts';
 import { plural, printable, thousands } from '../text.ts';
 
@@ -29,6 +30,7 @@ export interface Column<Row> {
 }
 
 const GAP = '  ';
+const MAX_TABLES_NAMED = 3;
 
 const terminalWidth = (stream: NodeJS.WriteStream): number => stream.columns || Number.MAX_SAFE_INTEGER;
 
@@ -92,4 +94,16 @@ export const reasonAndNotes = ({ reason, notes }: TableReport): string[] => [rea
 export function countEntries(entries: Pick<TableReport, 'status'>[], noun = 'table'): string {
   const troubled = entries.filter(needsAttention).length;
   return plural(entries.length, noun) + (troubled > 0 ? `, ${plural(troubled, 'needs', 'need')} attention` : '');
+}
+
+/** Each gap in the checks once, with the tables that have it. One that a table's notes show already is left out. */
+export function describeUnchecked(tables: TableReport[]): string[] {
+  const gaps = tables.flatMap(({ table, notes, unchecked = [] }) =>
+    unchecked.filter((text) => !notes.includes(text)).map((text) => ({ table, text })),
+  );
+  return [...groupBy(gaps, ({ text }) => text)].map(([text, group]) => {
+    const which =
+      group.length > MAX_TABLES_NAMED ? plural(group.length, 'table') : group.map(({ table }) => table).join(', ');
+    return styled('dim', wrapped(printable(`${which}: ${text}`), ''));
+  });
 }

@@ -23,7 +23,7 @@ async function syncTable(item: TableContext, table: Table, today: Period, dryRun
   if (from === undefined || !report.layout || !layoutFromTemplate(table.keys, report.layout).unit) return report;
   const checkedFrom = formatPeriod(from);
   const note = `Only the folders from ${checkedFrom} on were checked, as lookback is set.`;
-  return { ...report, checkedFrom, notes: [...report.notes, note] };
+  return { ...report, checkedFrom, notes: [...report.notes, note], unchecked: [...(report.unchecked ?? []), note] };
 }
 
 export const sync = defineCommand({

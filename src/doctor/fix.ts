@@ -98,7 +98,7 @@ function countChanges(applied: Applied, appended: number): Changes {
 }
 
 const report = (table: Table, { tallies, unchecked }: Diagnosis, changed = false, failure?: string): DoctorReport => ({
-  ...reportTable(table, tallies, { changed, failure, notes: unchecked }),
+  ...reportTable(table, tallies, { changed, failure, notes: unchecked, unchecked }),
   ...(failure && { failure }),
 });
 

@@ -91,14 +91,26 @@ export function describeKind(table: Table, observation: Observation): string {
   return listFindings(table, tallies).map(describeFinding).join(' ');
 }
 
+interface Outcome {
+  changed?: boolean;
+  failure?: string;
+  notes?: string[];
+  unchecked?: string[];
+}
+
 /** A table's entry in a report. Any finding or failure fails it. */
 export function reportTable(
   table: Table,
   tallies: Tallies,
-  { changed = false, failure, notes = [] }: { changed?: boolean; failure?: string; notes?: string[] },
+  { changed = false, failure, notes = [], unchecked = [] }: Outcome,
 ): TableReport & { findings: Finding[] } {
   const findings = listFindings(table, tallies);
   const reason = [...findings.map(describeFinding), ...(failure ? [failure] : [])].join(' ');
-  const entry = { table: table.id, findings, notes: [...listNotes(tallies), ...notes] };
+  const entry = {
+    table: table.id,
+    findings,
+    notes: [...listNotes(tallies), ...notes],
+    ...(unchecked.length > 0 && { unchecked: [...new Set(unchecked)] }),
+  };
   return reason ? { ...entry, status: 'failed', reason } : { ...entry, status: changed ? 'changed' : 'unchanged' };
 }

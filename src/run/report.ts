@@ -17,6 +17,8 @@ export interface TableReport {
   reason?: string;
   /** What was passed over, and why. */
   notes: string[];
+  /** What its status does not vouch for, a short sentence each. Tables with the same gap have the same sentence. */
+  unchecked?: string[];
 }
 
 export interface Report<Entry extends TableReport = TableReport> {

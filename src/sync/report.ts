@@ -83,6 +83,6 @@ export function reportSync(
     ...listFindings(table, rest).map(describeFinding),
     ...projectionNotes(table),
   ];
-  const outcome = { changed: applied.changed, failure: state.failure, notes };
+  const outcome = { changed: applied.changed, failure: state.failure, notes, unchecked: state.unchecked };
   return { ...reportTable(table, { ...state.tallies, ...failing }, outcome), layout: state.layout };
 }

@@ -34,6 +34,7 @@ export interface SyncOptions {
 export interface SyncState {
   tallies: Tallies;
   notes: string[];
+  unchecked?: string[];
   /** The layout's template, in its newest spelling. */
   layout?: string;
   failure?: string;
