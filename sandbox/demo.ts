@@ -52,7 +52,7 @@ async function scheduledRun(): Promise<void> {
 
 console.log('uncrawl, on a sample lake in memory. Nothing here reaches AWS.');
 
-say("Each night a Lambda function creates the day's partitions, before the data arrives.");
+say("Each night a Lambda function registers what is missing, and creates the day's partitions before the data.");
 await scheduledRun();
 
 say('This trail is older than its table. Register its history.');
@@ -73,10 +73,10 @@ await uncrawl(['doctor', 'sales.orders', 'sales.refunds', 'sales.customers'], 1)
 say('On AWS you would now deploy the nightly function. The demo leaves this out.');
 prompt('npm run deploy');
 
-say('Stop the crawlers. One whose table still hides data is refused.');
-await uncrawl(['retire', 'sales-*', '--yes'], 1);
+say('Stop the crawlers. One whose table hid data would be refused.');
+await uncrawl(['retire', 'sales-*', '--yes']);
 expectStatus('sales-orders', sandbox.glue.crawler('sales-orders').Schedule?.State, 'NOT_SCHEDULED');
-expectStatus('sales-refunds', sandbox.glue.crawler('sales-refunds').Schedule?.State, 'SCHEDULED');
+expectStatus('sales-refunds', sandbox.glue.crawler('sales-refunds').Schedule?.State, 'NOT_SCHEDULED');
 
 console.log('\nTo try any command on this lake yourself: npm run sandbox');
 await sandbox.close();

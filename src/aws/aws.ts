@@ -214,10 +214,8 @@ export class Aws {
       }
       const { error, trouble } = result;
       if (!trouble) throw this.#failure(call, error);
-      if (++attempts[trouble] >= this.#patience(route).attempts[trouble]) {
-        route.giveUp();
-        throw this.#failure(call, error);
-      }
+      if (++attempts[trouble] >= this.#patience(route).attempts[trouble])
+        throw this.#failure(call, route.giveUp(error, trouble === 'timed out'));
       if (trouble !== 'throttled') stop = stopOnceSent;
       await stop.sleep(backOffMs(attempts[trouble]));
     }

@@ -25,8 +25,8 @@ export interface Route {
   acquire(turn: Turn): Promise<Slot>;
   /** Called after an answer. */
   recover(stop: StopSignal): Promise<void> | undefined;
-  /** Called when a call has used up its attempts. */
-  giveUp(): void;
+  /** Called when a call has used up its attempts. Returns the error to blame. */
+  giveUp(error: unknown, timedOut: boolean): unknown;
 }
 
 interface Bucket {
@@ -35,6 +35,8 @@ interface Bucket {
   /** Who has been in trouble since the bucket last answered anyone. */
   blocked: Set<Caller>;
   givenUp: Set<Caller>;
+  /** Why the last of them gave up. */
+  cause?: unknown;
   routes: WeakMap<Caller, Route>;
 }
 
@@ -99,8 +101,11 @@ class BucketRoute implements Route {
     return unblocking && stop.race(() => unblocking);
   }
 
-  giveUp(): void {
+  giveUp(error: unknown, timedOut: boolean): unknown {
+    // A bucket that is down gets so little time that a timeout says nothing new.
+    if (!(timedOut && this.down)) this.#bucket.cause = error;
     this.#bucket.givenUp.add(this.#caller);
+    return this.#bucket.cause;
   }
 
   #record(outcome: Outcome, ms: number): void {
@@ -129,7 +134,7 @@ export class Traffic {
     down: false,
     acquire: (turn) => this.#pacer.acquire(turn),
     recover: () => undefined,
-    giveUp() {},
+    giveUp: (error) => error,
   };
 
   route(caller: Caller, bucketName: string | undefined): Route {

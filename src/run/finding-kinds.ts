@@ -41,7 +41,7 @@ export const FINDING_KINDS = {
   'projection-misspelt': {
     problem: (count) =>
       `Athena ignores ${plural(count, 'misspelt projection property', 'misspelt projection properties')}`,
-    fix: fixProjection,
+    fix: () => 'Correct or remove each where the table is defined, or with ALTER TABLE ... SET TBLPROPERTIES.',
     hidesData: false,
   },
   'projection-invalid': { problem: () => 'Projection properties are missing or wrong', fix: fixProjection },

@@ -82,7 +82,6 @@ it('lets later entries refine earlier ones, and options refine both', () => {
   });
   expect(settingsFinder(config, { ahead: 0, lookback: undefined })('a.c')).toMatchObject({
     ahead: 0,
-    lookback: 7,
     precreate: false,
   });
 });

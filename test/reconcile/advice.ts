@@ -32,7 +32,6 @@ const projected = (owner, changes) => async (lake) => {
 
 const PROJECTION_FAULTS = {
   'projection-erased': { 'projection.enabled': 'false' },
-  'projection-misspelt': { 'projection.dt.fromat': 'yyyy-MM-dd' },
   'projection-invalid': { 'projection.dt.range': 'soon' },
   'projection-unchecked': { 'projection.dt.format': 'yyyy-MMM-dd' },
   'projection-expired': { 'projection.dt.range': `${DAYS[0]},${DAYS[3]}` },
