@@ -1,5 +1,6 @@
 import { type BuildOptions, build } from 'esbuild';
 import { writeDeclarations, writeLicences } from './package-files.ts';
+import { shakeLibraries } from './shake.ts';
 
 const bundle = {
   bundle: true,
@@ -12,6 +13,7 @@ const bundle = {
   outExtension: { '.js': '.mjs' },
   // The SDK's ES modules shake down to the commands in use; its CommonJS build does not.
   mainFields: ['module', 'main'],
+  plugins: [shakeLibraries],
   logLevel: 'warning',
 } satisfies BuildOptions;
 const requireShim =
