@@ -7,7 +7,9 @@ import { partitionPeriod, ROOT } from '../layout/partition-id.ts';
 import { type Check, type FolderModified, isFresh, recentRange } from './check.ts';
 
 const MAX_RECENT_FOLDERS_SEEN = 1000;
-const MAX_FOLDERS_TRIED = 32;
+// With many series above the date, finding all their recent folders would list the whole table.
+const MAX_FLAT_PAGES_FOR_RECENT = 8;
+const MAX_FOLDERS_TRIED = 16;
 
 /** Ends the listing of a table as soon as it is known to be fresh. */
 export class ProvedFresh extends Error {
@@ -39,7 +41,12 @@ export async function* listRecentFolders(
   { layout, listing }: InventorySource<unknown>,
 ): AsyncGenerator<FolderModified[]> {
   const recent: ListedPath[] = [];
-  for await (const paths of scanTable({ layout, listing, range: recentRange(check, check.staleAfter) }).chunks())
+  let pages = 0;
+  const onFiles = async (): Promise<void> => {
+    if (++pages > MAX_FLAT_PAGES_FOR_RECENT) scan.halt();
+  };
+  const scan = scanTable({ layout, listing, range: recentRange(check, check.staleAfter) }, { onFiles });
+  for await (const paths of scan.chunks())
     if (recent.push(...paths.filter(({ id }) => id)) >= MAX_RECENT_FOLDERS_SEEN) break;
   const period = ({ id = ROOT }: ListedPath): number => partitionPeriod(layout, id) ?? 0;
   let paths = recent

@@ -123,6 +123,18 @@ describe('a table that its first files prove fresh', () => {
     expect(await check()).toMatchObject({ status: 'stale', findings: [{ examples: ['p=a/'] }] });
   });
 
+  it('is not listed whole for the recent folders of its many tenants', async () => {
+    const made = table(['tenant', 'dt']);
+    for (let n = 0; n < 60_000; n++) {
+      const time = NOW.getTime() - HOUR - (n % 200) * DAY;
+      const values = [`t${Math.floor(n / 200)}`, ymd(time).join('-')];
+      made.write(`${hiveFolder(['tenant', 'dt'], values)}a`, 'x', at(time));
+      made.register(values, hiveFolder(['tenant', 'dt'], values));
+    }
+    expect(await check()).toMatchObject({ status: 'fresh', notes: UNLISTED });
+    expect(sandbox.count('s3')).toBeLessThan(45);
+  });
+
   it('is not listed whole when those files are the last of a large partition', async () => {
     const made = fillDays(table(YMD), '2024-03-03T08:00:00Z', 200, 100);
     for (let n = 1000; n < 3500; n++) made.write(`year=2024/month=03/day=05/${n}`, 'x', hoursAgo(n < 3499 ? 30 : 1));
