@@ -4,8 +4,9 @@ import type { S3File } from '../aws/s3.ts';
 import { groupBy } from '../collections.ts';
 import { errorMessage } from '../errors.ts';
 import { type Observation, record, type Tallies } from '../run/findings.ts';
-import { parquetReadsAs, UNKNOWN_TYPE, unreadFields, widensByName } from '../tables/column-types.ts';
-import { type Field, normalColumns, storageFormat } from '../tables/format.ts';
+import { parquetReadsAs, unreadFields, widensByName } from '../schema/compare.ts';
+import { type Field, normalColumns, UNKNOWN_TYPE } from '../schema/hive-type.ts';
+import { storageFormat } from '../tables/format.ts';
 import { folderIn, type Location, type Table, tableLocation } from '../tables/table.ts';
 import { dataFiles, type FileField, readColumns } from './parquet.ts';
 

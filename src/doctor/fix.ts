@@ -10,7 +10,7 @@ import type { Finding } from '../run/finding.ts';
 import { listFindings, reportTable, type Tallies } from '../run/findings.ts';
 import type { TableReport } from '../run/report.ts';
 import { Steps, type TableContext } from '../run/steps.ts';
-import { type Field, normalColumns } from '../tables/format.ts';
+import { type Field, normalColumns } from '../schema/hive-type.ts';
 import { dayAt, redefined, type Table, tableLocation } from '../tables/table.ts';
 import { type Diagnosis, type DoctorReader, doctorReader, examineTable, expectsPartitions } from './diagnose.ts';
 import { objectionToAppending } from './file-columns.ts';

@@ -3,8 +3,7 @@ import { parquetMetadataAsync, parquetSchema } from 'hyparquet/src/metadata.js';
 import type { Aws } from '../aws/aws.ts';
 import { listPages, readRange, type S3File } from '../aws/s3.ts';
 import { isDataFile } from '../layout/hive.ts';
-import { UNKNOWN_TYPE } from '../tables/column-types.ts';
-import type { Field } from '../tables/format.ts';
+import { type Field, UNKNOWN_TYPE } from '../schema/hive-type.ts';
 import type { Location } from '../tables/table.ts';
 
 const FIRST_READ_BYTES = 64 * 1024;

@@ -1,9 +1,9 @@
 import type { TableInventory } from '../inventory/inventory.ts';
 import { partitionLabel } from '../inventory/records.ts';
 import { record, type Tallies } from '../run/findings.ts';
+import { parquetReadsAs } from '../schema/compare.ts';
 import type { DescriptorDrift } from '../schema/drift.ts';
-import { parquetReadsAs } from '../tables/column-types.ts';
-import type { Field } from '../tables/format.ts';
+import type { Field } from '../schema/hive-type.ts';
 
 /** What a table's partitions have that bears on appending a column to it. */
 export interface PartitionColumns {

@@ -7,8 +7,8 @@ import type { TableInventory } from '../inventory/inventory.ts';
 import { type PartitionRecord, partitionLabel } from '../inventory/records.ts';
 import type { PartitionChange } from '../partitions/changes.ts';
 import { record, type Tallies } from '../run/findings.ts';
+import { parquetReadsAs } from '../schema/compare.ts';
 import type { DescriptorDrift } from '../schema/drift.ts';
-import { parquetReadsAs } from '../tables/column-types.ts';
 import { type Location, parseLocation } from '../tables/table.ts';
 import { dataFiles, readColumns } from './parquet.ts';
 

@@ -1,14 +1,8 @@
 import type { Column, StorageDescriptor } from '@aws-sdk/client-glue';
-import { widens, widensByName, widensInText, widensInTextByName } from '../tables/column-types.ts';
-import {
-  type Field,
-  type Format,
-  formatDifference,
-  lacksFormat,
-  normalColumns,
-  storageFormat,
-} from '../tables/format.ts';
+import { type Format, formatDifference, lacksFormat, storageFormat } from '../tables/format.ts';
 import type { Table } from '../tables/table.ts';
+import { widens, widensByName, widensInText, widensInTextByName } from './compare.ts';
+import { type Field, normalColumns } from './hive-type.ts';
 
 const COMPARISONS_KEPT = 16;
 

@@ -1,15 +1,5 @@
-import type { Column, StorageDescriptor } from '@aws-sdk/client-glue';
-import { normalType } from './column-types.ts';
+import type { StorageDescriptor } from '@aws-sdk/client-glue';
 import type { Table } from './table.ts';
-
-/** A column as engines compare it: its name in lower case and its type in one spelling. */
-export interface Field {
-  name: string;
-  type: string;
-}
-
-export const normalColumns = (columns: Column[] = []): Field[] =>
-  columns.map(({ Name = '', Type }) => ({ name: Name.toLowerCase(), type: normalType(Type) }));
 
 /** How the files under one descriptor are read. */
 export interface Format {

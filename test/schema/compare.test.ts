@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
 import { columnsOfSchema } from '../../src/doctor/parquet.ts';
-import { normalType, parquetReadsAs, unreadFields } from '../../src/tables/column-types.ts';
+import { mergeTypes, parquetReadsAs, unreadFields } from '../../src/schema/compare.ts';
+import { normalType, parseType, printType } from '../../src/schema/hive-type.ts';
 
 const leaf = (name, type, more = {}) => [{ name, type, repetition_type: 'OPTIONAL', ...more }];
 const group = (name, more, ...children) => [{ name, num_children: children.length, ...more }, ...children.flat()];
@@ -53,4 +54,21 @@ it('finds the struct fields that the table leaves unread', () => {
     'c.a',
     'c.b.x',
   ]);
+});
+
+it.each([
+  ['int', 'bigint', 'bigint'],
+  ['bigint', 'int', 'bigint'],
+  ['float', 'double', 'double'],
+  ['varchar(5)', 'char(9)', 'string'],
+  ['?', 'array<int>', 'array<int>'],
+  ['struct<b:int,a:string>', 'struct<a:string,c:double,b:bigint>', 'struct<b:bigint,a:string,c:double>'],
+  ['map<string,array<struct<a:int>>>', 'map<string,array<struct<b:int>>>', 'map<string,array<struct<a:int,b:int>>>'],
+  ['int', 'string', undefined],
+  ['bigint', 'double', undefined],
+  ['array<int>', 'int', undefined],
+  ['struct<a:int>', 'struct<a:boolean>', undefined],
+])('%s and %s merge into %s', (a, b, wanted) => {
+  const merged = mergeTypes(parseType(a), parseType(b));
+  expect(merged && printType(merged)).toBe(wanted);
 });
