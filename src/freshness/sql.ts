@@ -4,7 +4,7 @@ import { fitsType, isIntegerType, type Key, NULL_VALUE } from '../layout/hive.ts
 
 // Athena takes 262,144 bytes of SQL, and an engine's parser gives up on a very long chain of ORs.
 const BYTES_FOR_FILTERS = 200_000;
-export const PARTITIONS_PER_QUERY = 1000;
+const PARTITIONS_PER_QUERY = 1000;
 const BRANCHES_PER_QUERY = 20;
 
 export const literal = (text: string): string => `'${text.replaceAll("'", "''")}'`;
