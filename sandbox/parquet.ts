@@ -1,40 +1,36 @@
-import { parquetWriteBuffer, type SchemaElement } from 'hyparquet-writer';
+import { parquetTableFile } from './files/parquet.ts';
+import type { Cell as FileCell } from './files/table.ts';
 
-const ELEMENTS = {
-  string: { type: 'BYTE_ARRAY', converted_type: 'UTF8' },
-  boolean: { type: 'BOOLEAN' },
-  int32: { type: 'INT32' },
-  int64: { type: 'INT64' },
-  double: { type: 'DOUBLE' },
-  date: { type: 'INT32', converted_type: 'DATE' },
-  timestamp: { type: 'INT64', converted_type: 'TIMESTAMP_MILLIS' },
-} satisfies Record<string, Partial<SchemaElement>>;
+const TYPES = {
+  string: 'string',
+  boolean: 'boolean',
+  int32: 'int',
+  int64: 'bigint',
+  double: 'double',
+  date: 'date',
+  timestamp: 'timestamp',
+} as const;
 
 type Cell = string | number | bigint | boolean | Date | null;
 
 export interface ParquetColumn {
   name: string;
-  type: keyof typeof ELEMENTS;
+  type: keyof typeof TYPES;
   /** Dates and timestamps are Date objects, ISO text or epoch milliseconds. */
   data: Cell[];
 }
 
-const DAY_MS = 86_400_000;
+/** A Parquet file of nullable columns, given column by column. */
+export const parquetFile = (columns: ParquetColumn[]): Uint8Array =>
+  parquetTableFile({
+    columns: columns.map(({ name, type }) => ({ name, type: TYPES[type] })),
+    rows: (columns[0]?.data ?? []).map((_, row) =>
+      columns.map(({ type, data }) => toFileCell(type, data[row] ?? null)),
+    ),
+  });
 
-/** A Parquet file of nullable columns. */
-export function parquetFile(columns: ParquetColumn[]): Uint8Array {
-  const schema: SchemaElement[] = [
-    { name: 'root', num_children: columns.length },
-    ...columns.map(({ name, type }) => ({ name, repetition_type: 'OPTIONAL' as const, ...ELEMENTS[type] })),
-  ];
-  const columnData = columns.map(({ name, type, data }) => ({ name, data: data.map((cell) => toStored(type, cell)) }));
-  return new Uint8Array(parquetWriteBuffer({ schema, columnData }));
-}
-
-function toStored(type: ParquetColumn['type'], cell: Cell): Cell {
-  if (cell === null) return null;
-  const epochMs = () => (typeof cell === 'string' ? Date.parse(cell) : Number(cell));
-  if (type === 'date') return Math.floor(epochMs() / DAY_MS);
-  if (type === 'timestamp') return BigInt(epochMs());
-  return type === 'int64' && !(cell instanceof Date) ? BigInt(cell) : cell;
+function toFileCell(type: ParquetColumn['type'], cell: Cell): FileCell {
+  if (cell === null || (type !== 'date' && type !== 'timestamp')) return cell as FileCell;
+  const time = new Date(typeof cell === 'string' ? cell : Number(cell)).toISOString();
+  return time.slice(0, type === 'date' ? 10 : -1);
 }
