@@ -6,12 +6,13 @@ import { addDatedTables, EVERY_HOUR, type Shape, settle } from './lakes.ts';
 // Sync comes last, because it adds partitions.
 const COMMANDS = ['backfill', 'doctor', 'prune', 'project', 'freshness', 'sync'];
 
+// Otherwise `project` rightly refuses this many tenants, before it has proved anything.
+const INJECTED_TENANTS = 'tables: [{ match: bench.*, projection: { keys: { tenant: injected } } }]';
+
 interface Lake {
   title: string;
   tables: number;
   shape: Shape;
-  /** How to project the tenants, of which `project` does not list this many unasked. */
-  tenantsAs?: 'enum' | 'injected';
 }
 
 const LAKES: Record<string, Lake> = {
@@ -19,13 +20,11 @@ const LAKES: Record<string, Lake> = {
     title: '2,000,000 partitions',
     tables: 1,
     shape: { days: 1000, tenants: 2000 },
-    tenantsAs: 'enum',
   },
   'memory-tenants': {
     title: '100,000 hourly tenants',
     tables: 1,
     shape: { days: 4, hours: [6, 18], tenants: 100_000 },
-    tenantsAs: 'injected',
   },
   'memory-stale': { title: '30 stale tables', tables: 30, shape: { days: 3650, lastDayAgo: 30, hours: EVERY_HOUR } },
 };
@@ -35,8 +34,7 @@ async function runCommand(sandbox: Sandbox, command: string, lake: Lake): Promis
   const row = { workload: lake.title, subject: command };
   try {
     const args = [command, 'bench.*', '--json'];
-    const config =
-      lake.tenantsAs && `tables: [{ match: bench.*, projection: { keys: { tenant: ${lake.tenantsAs} } } }]`;
+    const config = lake.shape.tenants ? INJECTED_TENANTS : undefined;
     const { stdout, ...measurement } = await measureCli(sandbox, args, { ...SMALL_HEAP, config, statuses: [0, 1] });
     const { done, tables }: Report = JSON.parse(stdout);
     ensure(done && tables.length === lake.tables, 'a report on every table');
