@@ -340,6 +340,8 @@ export class Scan {
     // With one partition a day at most, a table seldom has enough pages to gain by it.
     const daily = layout?.unit !== 'hour' && layout?.keys.every(({ date }) => date);
     if (this.#draining || (daily && pages < MIN_PAGES_TO_CUT_DAILY_TABLE)) return 0;
+    // A cut costs most of a page, and gains nothing while there are tasks enough to run.
+    if (this.#waiting.length + this.#running.size >= LIST_CONCURRENCY) return 0;
     return 2 * (pages + 1) - (this.#taskCount + 1);
   }
 }
