@@ -10,7 +10,7 @@ import {
 } from '@aws-sdk/client-glue';
 import { type Aws, backOff } from './aws.ts';
 import { hasCode } from './failure.ts';
-import { glue, pages } from './glue.ts';
+import { glue, readPages } from './glue.ts';
 
 const CRAWLERS_PER_PAGE = 1000;
 const CRAWLS_PER_PAGE = 100;
@@ -21,37 +21,38 @@ export type NamedCrawler = Crawler & { Name: string };
 
 /** In order of their names. */
 export async function listCrawlers(aws: Aws): Promise<NamedCrawler[]> {
-  const crawlers: Crawler[] = [];
-  const read = (NextToken: string | undefined) =>
-    aws.call(glue, { action: 'glue:GetCrawlers', subject: 'the account' }, (client, attempt) =>
+  const { items } = await readPages(aws, {
+    action: 'glue:GetCrawlers',
+    subject: 'the account',
+    send: (client, NextToken, attempt) =>
       client.send(new GetCrawlersCommand({ MaxResults: CRAWLERS_PER_PAGE, NextToken }), attempt),
-    );
-  for await (const page of pages(read)) crawlers.push(...(page.Crawlers ?? []));
-  return crawlers
-    .map((crawler) => ({ ...crawler, Name: crawler.Name ?? '' }))
-    .sort((a, b) => (a.Name < b.Name ? -1 : 1));
+    items: (page) => page.Crawlers,
+  });
+  return items.map((crawler) => ({ ...crawler, Name: crawler.Name ?? '' })).sort((a, b) => (a.Name < b.Name ? -1 : 1));
 }
 
 /** The crawls that started after `since`. */
 export async function listCrawls(aws: Aws, CrawlerName: string, since: Date): Promise<CrawlerHistory[]> {
-  const crawls: CrawlerHistory[] = [];
   const Filters = [{ FieldName: 'START_TIME', FilterOperator: 'GT', FieldValue: String(since.getTime()) } as const];
-  const read = (NextToken: string | undefined) =>
-    aws.call(glue, { action: 'glue:ListCrawls', subject: `crawler ${CrawlerName}` }, (client, attempt) =>
+  const { items } = await readPages(aws, {
+    action: 'glue:ListCrawls',
+    subject: `crawler ${CrawlerName}`,
+    send: (client, NextToken, attempt) =>
       client.send(new ListCrawlsCommand({ CrawlerName, Filters, MaxResults: CRAWLS_PER_PAGE, NextToken }), attempt),
-    );
-  for await (const page of pages(read)) crawls.push(...(page.Crawls ?? []));
-  return crawls;
+    items: (page) => page.Crawls,
+  });
+  return items;
 }
 
 export async function listTriggers(aws: Aws): Promise<Trigger[]> {
-  const triggers: Trigger[] = [];
-  const read = (NextToken: string | undefined) =>
-    aws.call(glue, { action: 'glue:GetTriggers', subject: 'the account' }, (client, attempt) =>
+  const { items } = await readPages(aws, {
+    action: 'glue:GetTriggers',
+    subject: 'the account',
+    send: (client, NextToken, attempt) =>
       client.send(new GetTriggersCommand({ MaxResults: TRIGGERS_PER_PAGE, NextToken }), attempt),
-    );
-  for await (const page of pages(read)) triggers.push(...(page.Triggers ?? []));
-  return triggers;
+    items: (page) => page.Triggers,
+  });
+  return items;
 }
 
 /** Stops or starts a crawler's schedule. False if it was that way already. */

@@ -42,15 +42,3 @@ export async function readPages<Page extends { NextToken?: string }, Item>(
   } while (token && !call.enough?.(items));
   return { items, token };
 }
-
-/** Follows `NextToken` to the end. A page can be empty and still carry one. */
-export async function* pages<Page extends { NextToken?: string }>(
-  read: (token: string | undefined) => Promise<Page>,
-): AsyncGenerator<Page> {
-  let token: string | undefined;
-  do {
-    const page = await read(token);
-    yield page;
-    token = page.NextToken;
-  } while (token);
-}
