@@ -1,5 +1,16 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from 'yaml';
+import {
+  type Alias,
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  LineCounter,
+  type Node,
+  parseDocument,
+  visit,
+} from 'yaml';
 import { errorMessage, UsageError } from '../errors.ts';
 import { printable } from '../text.ts';
 import { type Config, configSchema } from './schema.ts';
@@ -7,9 +18,13 @@ import { type Path, pathText, validate } from './validate.ts';
 
 const DEFAULT_FILE = 'uncrawl.yml';
 const MAX_CONFIG_BYTES = 2 * 1024 * 1024;
+/** With its aliases written out, in characters and `NODE_SIZE` for each key, value, list or map. */
+const MAX_EXPANDED_SIZE = 8 * 1024 * 1024;
+const NODE_SIZE = 16;
+const MAX_DEPTH = 64;
 
 const YAML_HINTS: [RegExp, string][] = [
-  [/alias/i, 'put a pattern that starts with * in quotes'],
+  [/^(Unknown alias|Alias)/i, 'put a pattern that starts with * in quotes'],
   [/Implicit keys/i, 'look for a line without its colon, or a non-breaking space after one'],
   [/Unexpected (scalar|flow)/i, 'put a layout that starts with { in quotes'],
 ];
@@ -22,6 +37,29 @@ function findOffset(document: Document, path: Path): number {
   return isNode(node) ? (node.range?.[0] ?? 0) : path.length > 0 ? findOffset(document, path.slice(0, -1)) : 0;
 }
 
+/** Puts each anchor's value in place of its aliases. The library would search the whole document for every one. */
+function expandAliases(document: Document, refuse: (offset: number, problem: string) => never): void {
+  const anchors = new Map<string, Node>();
+  const values = new Map<Alias, Node>();
+  visit(document, {
+    Node(_, node) {
+      if (isAlias(node)) values.set(node, anchors.get(node.source) ?? refuse(node.range?.[0] ?? 0, 'Unknown alias'));
+      else if (node.anchor) anchors.set(node.anchor, node);
+    },
+  });
+  if (values.size === 0) return;
+  let size = 0;
+  visit(document, {
+    Node(_, node, parents) {
+      if (isAlias(node)) return values.get(node);
+      size += NODE_SIZE + (isScalar(node) ? (node.source?.length ?? 0) : 0);
+      if (size > MAX_EXPANDED_SIZE || parents.length > MAX_DEPTH)
+        refuse(node.range?.[0] ?? 0, 'With its aliases written out, the config is too large or too deeply nested');
+      return undefined;
+    },
+  });
+}
+
 export function parseConfig(text: string, source = DEFAULT_FILE): Config {
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false });
@@ -31,8 +69,8 @@ export function parseConfig(text: string, source = DEFAULT_FILE): Config {
     throw new UsageError(printable(`${at(offset)}: ${problem}${hint ? `; ${hint}` : ''}`));
   };
   for (const { pos, message } of document.errors) refuse(pos[0], message);
+  expandAliases(document, refuse);
   visit(document, {
-    Alias: (_, alias) => void (alias.resolve(document) ?? refuse(alias.range?.[0] ?? 0, 'Unknown alias')),
     // A key with nothing under it, as when its lines are commented out, sets nothing.
     Pair: (_, { value }) => (isScalar(value) && value.value === null ? visit.REMOVE : undefined),
     Scalar(_, scalar) {

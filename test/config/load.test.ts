@@ -38,6 +38,34 @@ it.each([
   expect(parseConfig(text).tables).toEqual(tables);
 });
 
+describe('aliases', () => {
+  const times = (count, line) => Array.from({ length: count }, (_, at) => line(at)).join('\n');
+
+  it.each([150, 5000])('can use one anchor %i times, as a value or in a merge', (count) => {
+    const first = 'tables:\n- &all { match: a.b, ignore: &junk [tmp, 2024.10] }\n';
+    const entry = (at) => `- { match: a.t${at}, ${at % 2 ? 'ignore: *junk' : '<<: *all'} }`;
+    expect(parseConfig(first + times(count, entry)).tables.slice(1)).toEqual(
+      Array.from({ length: count }, (_, at) => ({ match: `a.t${at}`, ignore: ['tmp', '2024.10'] })),
+    );
+  });
+
+  it('mean the anchor last set before them', () => {
+    const text = 'tables: [&e { match: a.b, ahead: &n 1 }, { match: a.c, ahead: &n 2 }, *e, { match: a.d, ahead: *n }]';
+    expect(parseConfig(text).tables.map(({ ahead }) => ahead)).toEqual([1, 2, 1, 2]);
+  });
+
+  it.each([
+    ['a bomb', `a0: &a0 x\n${times(12, (at) => `a${at + 1}: &a${at + 1} [${`*a${at},`.repeat(9)}]`)}`],
+    ['a long chain', `a0: &a0 x\n${times(5000, (at) => `a${at + 1}: &a${at + 1} [*a${at}]`)}`],
+    ['a long text many times', `a: &a ${'x'.repeat(100_000)}\ntables: [${'*a,'.repeat(5000)}]`],
+    ['a value that holds itself', 'tables: &all [*all]'],
+  ])('that make %s are refused', (_, text) => {
+    expect(() => parseConfig(text)).toThrow(
+      /line \d+: With its aliases written out, the config is too large or too deeply nested$/,
+    );
+  });
+});
+
 describe('a bad config', () => {
   it.each([
     [CLEAN.replace('precreate', 'pre_create'), 'line 7: tables[0].pre_create: unknown key; did you mean "precreate"?'],
