@@ -1,4 +1,4 @@
-import { open } from 'node:fs/promises';
+import { getHeapStatistics } from 'node:v8';
 import type { StorageDescriptor } from '@aws-sdk/client-glue';
 import * as z from 'zod';
 import { fullName } from '../aws/glue.ts';
@@ -12,8 +12,14 @@ import type { SavedPartition } from '../run/context.ts';
 import { listNotes, record, type Tallies } from '../run/findings.ts';
 import type { TableContext } from '../run/steps.ts';
 import { type Table, tableLocation } from '../tables/table.ts';
-import { printable } from '../text.ts';
+import { addExample, listExamples, plural, printable, tallyUp, thousands } from '../text.ts';
+import { readLines } from './lines.ts';
 import type { PruneReport } from './prune.ts';
+
+/** A file that starts with this many other lines is not one of prune's. */
+const MAX_LINES_BEFORE_FIRST = 1000;
+/** Planning and restoring need the rest. */
+const MAX_HEAP_SHARE = 0.5;
 
 const savedPartition = z.object({
   CatalogId: z.string().optional(),
@@ -28,7 +34,11 @@ const savedPartition = z.object({
   }),
 });
 
-type Saved = Map<string, SavedPartition>;
+/** One table's partitions by their values, and what to say of the file that they came from. */
+interface Saved {
+  partitions: Map<string, SavedPartition>;
+  notes: string[];
+}
 
 function parseLine(line: string): SavedPartition | undefined {
   try {
@@ -38,38 +48,49 @@ function parseLine(line: string): SavedPartition | undefined {
   }
 }
 
-async function* readLines(file: string): AsyncGenerator<SavedPartition> {
+function refuseIfMemoryIsShort(line: number): void {
+  const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
+  if (used < limit * MAX_HEAP_SHARE) return;
+  const advice = `Cut it up with split -l ${Math.ceil(line / 2)}, and restore the parts from the last to the first`;
+  throw new Error(`it is too large to hold in memory beyond line ${thousands(line)}. ${advice}`);
+}
+
+/** Passes over damaged lines, and says so in `notes` once the file is read. */
+async function* readPartitions(file: string, notes: string[]): AsyncGenerator<SavedPartition> {
+  const damaged = tallyUp();
   let number = 0;
-  let badLine = 0;
   let hasAny = false;
-  for await (const line of (await open(file)).readLines()) {
-    number++;
+  for await (const line of readLines(file)) {
+    if (++number > MAX_LINES_BEFORE_FIRST && !hasAny) break;
     if (line.trim() === '') continue;
-    if (badLine > 0) break;
+    refuseIfMemoryIsShort(number);
     const saved = parseLine(line);
     if (saved) yield saved;
-    else badLine = number;
+    else addExample(damaged, `line ${number}`);
     hasAny ||= saved !== undefined;
   }
-  // A kill can cut the last line short, and then its partition was never deleted.
-  if (badLine > 0 && (badLine < number || !hasAny))
-    throw new Error(`line ${badLine} is not a partition that prune saved`);
-  if (!hasAny) throw new Error('it holds no partitions');
+  if (!hasAny) throw new Error('it holds no partitions that prune saved');
+  if (damaged.count > 0)
+    notes.push(
+      `Nothing is restored from ${plural(damaged.count, 'damaged line')} of the file: ${listExamples(damaged)}.`,
+    );
 }
 
 /** The partitions in a saved file or in lines from the log, by table. Of two saves of one, the later wins. */
 export async function readSaved(file: string): Promise<Map<string, Saved>> {
   const tables = new Map<string, Saved>();
   const columnLists = new Map<string, StorageDescriptor['Columns']>();
+  const notes: string[] = [];
   try {
-    for await (const saved of readLines(file)) {
+    for await (const saved of readPartitions(file, notes)) {
       // Partitions repeat a few column lists, which would otherwise fill the memory.
       const { StorageDescriptor: descriptor = {}, Values } = saved.PartitionInput;
       const columns = String(JSON.stringify(descriptor.Columns));
       descriptor.Columns = columnLists.get(columns) ?? descriptor.Columns;
       columnLists.set(columns, descriptor.Columns);
       const id = fullName({ database: saved.DatabaseName, name: saved.TableName }).toLowerCase();
-      tables.set(id, (tables.get(id) ?? new Map()).set(JSON.stringify(Values), saved));
+      const partitions = tables.get(id)?.partitions ?? new Map();
+      tables.set(id, { partitions: partitions.set(JSON.stringify(Values), saved), notes });
     }
   } catch (error) {
     throw new UsageError(printable(`restore: ${file}: ${errorMessage(error)}`));
@@ -78,7 +99,12 @@ export async function readSaved(file: string): Promise<Map<string, Saved>> {
 }
 
 /** The saved partitions whose values and whose folder have no partition by now. */
-async function planRestore(item: TableContext, table: Table, saved: Saved, tallies: Tallies): Promise<Create[]> {
+async function planRestore(
+  item: TableContext,
+  table: Table,
+  saved: Saved['partitions'],
+  tallies: Tallies,
+): Promise<Create[]> {
   const wanted = new Map(saved);
   const root = tableLocation(table);
   const readPath = (descriptor?: StorageDescriptor): string => pathOfLocation(root, descriptor?.Location ?? '');
@@ -102,7 +128,7 @@ async function planRestore(item: TableContext, table: Table, saved: Saved, talli
 export async function restoreTable(
   item: TableContext,
   table: Table,
-  saved: Saved = new Map(),
+  { partitions: saved, notes }: Saved = { partitions: new Map(), notes: [] },
   yes = false,
 ): Promise<PruneReport> {
   const catalog = table.definition.CatalogId;
@@ -119,7 +145,7 @@ export async function restoreTable(
       reason: applied.failure,
       ...(yes ? { created: count } : { created: 0, planned: count }),
       ...(count > 0 && { examples }),
-      notes: listNotes(tallies),
+      notes: [...notes, ...listNotes(tallies)],
     };
   };
   item.onStop(report);

@@ -1,4 +1,4 @@
-import { appendFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, it, vi } from 'vitest';
 import { prune } from '../../src/commands/prune.ts';
@@ -75,11 +75,43 @@ it('does not put a second partition on a folder, and passes over a last line tha
   appendFileSync(file, '{"CatalogId":"1234');
   t.register(['2020-1-1'], 'dt=2020-01-01');
   expect((await run(prune, { restore: file, yes: true })).tables).toMatchObject([
-    { created: 30, notes: [expect.stringContaining('dt=2020-01-01/')] },
+    { created: 30, notes: [expect.stringContaining('line 32'), expect.stringContaining('dt=2020-01-01/')] },
   ]);
 });
 
-it('refuses a file from another catalog, a damaged one and a missing one', async () => {
+it('loses only a torn line, and says which', async () => {
+  expired();
+  const { file } = await prunedToFile();
+  const lines = readFileSync(file, 'utf8').split('\n');
+  writeFileSync(file, lines.with(4, lines[4].slice(0, 50)).join('\r\n'));
+  const { stdout } = await cli(['prune', '--restore', file, '--yes']);
+  expect(stdout).toContain('Restored 30 partitions');
+  expect(stdout).toContain('Nothing is restored from 1 damaged line of the file: line 5.');
+});
+
+it('refuses 700 MB without a line break in one sentence', async () => {
+  const file = join(scratchFolder(), 'huge.jsonl');
+  writeFileSync(file, '');
+  truncateSync(file, 700e6);
+  const result = await cli(['prune', '--restore', file]).finally(() => rmSync(file));
+  expect(result).toMatchObject({ status: 2, stderr: expect.stringMatching(/^uncrawl: .*holds no partitions.*\n$/) });
+});
+
+it('says how to cut up a file that does not fit in memory', async () => {
+  const file = join(scratchFolder(), 'many.jsonl');
+  const StorageDescriptor = { Location: 'x'.repeat(20_000) };
+  const save = (_, at) =>
+    JSON.stringify({ DatabaseName: 'db', TableName: 't', PartitionInput: { Values: [`${at}`], StorageDescriptor } });
+  writeFileSync(file, Array.from({ length: 4000 }, save).join('\n'));
+  const env = { NODE_OPTIONS: '--max-old-space-size=64 --max-semi-space-size=1' };
+  const result = await cli(['prune', '--restore', file], { env }).finally(() => rmSync(file));
+  expect(result).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/^uncrawl: .*too large.*split -l \d+.*\n$/),
+  });
+});
+
+it('refuses a file from another catalog, one that prune did not write and a missing one', async () => {
   expired();
   const { file } = await prunedToFile();
   const text = readFileSync(file, 'utf8');
@@ -87,8 +119,8 @@ it('refuses a file from another catalog, a damaged one and a missing one', async
   const restore = (path) => cli(['prune', '--restore', path, '--yes']);
   writeFileSync(file, text.replaceAll(sandbox.accountId, '999999999999'));
   expect(await restore(file)).toMatchObject({ status: 1, stdout: expect.stringContaining('999999999999') });
-  writeFileSync(file, `${text}oops\n${text}`);
-  expect(await restore(file)).toMatchObject({ status: 2, stderr: expect.stringContaining('line 32') });
+  writeFileSync(file, 'oops\n');
+  expect(await restore(file)).toMatchObject({ status: 2, stderr: expect.stringContaining('no partitions') });
   expect(await restore('nothing.jsonl')).toMatchObject({ status: 2 });
   expect(writesTo(sandbox)).toEqual([]);
 });
