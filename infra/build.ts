@@ -1,6 +1,6 @@
 import { type BuildOptions, build } from 'esbuild';
 import { writeDeclarations, writeLicences } from './package-files.ts';
-import { shakeLibraries } from './shake.ts';
+import { shakeLibraries, useLambdaProxyAgent } from './shake.ts';
 
 const bundle = {
   bundle: true,
@@ -31,6 +31,7 @@ const results = await Promise.all([
     ...bundle,
     entryPoints: ['handlers/partitions.ts', 'handlers/freshness.ts'],
     outdir: 'dist/handlers',
+    plugins: [shakeLibraries, useLambdaProxyAgent],
     alias: { '@aws-sdk/credential-provider-node': './infra/lambda-credentials.ts' },
     banner: { js: requireShim },
   }),

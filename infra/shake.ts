@@ -23,8 +23,18 @@ export const shakeLibraries: Plugin = {
     // For Node, yaml exports only CommonJS, which does not shake. These are its ES modules.
     const yaml = dirname(createRequire(import.meta.url).resolve('yaml/package.json'));
     build.onResolve({ filter: /^yaml$/ }, () => ({ path: join(yaml, 'browser/index.js'), sideEffects: false }));
-    build.onResolve({ filter: /\/to-json-schema\.js$|^@smithy\/core\/event-streams$/ }, () => ({
-      path: resolve('infra/unused-parts.ts'),
-    }));
+    build.onResolve(
+      { filter: /\/to-json-schema\.js$|^@smithy\/core\/event-streams$|^(pac|socks)-proxy-agent$/ },
+      () => ({
+        path: resolve('infra/unused-parts.ts'),
+      }),
+    );
+  },
+};
+
+export const useLambdaProxyAgent: Plugin = {
+  name: 'use-lambda-proxy-agent',
+  setup(build) {
+    build.onResolve({ filter: /^\.\/proxy-agent\.ts$/ }, () => ({ path: resolve('infra/lambda-proxy-agent.ts') }));
   },
 };

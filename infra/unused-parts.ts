@@ -1,5 +1,5 @@
-// Stands in for two features that their libraries always import: zod's JSON Schema output, and the SDK's event
-// streams (S3 Select). No bundle uses either, and one that began to would fail here in its first test.
+// Stands in for features that their libraries always import: zod's JSON Schema output, the SDK's event streams (S3
+// Select), and the kinds of proxy that the AWS CLI does not take either.
 function refuse(): never {
   throw new Error('This feature is left out of the bundle: see infra/shake.ts.');
 }
@@ -15,3 +15,10 @@ export const processSchema = refuse;
 export const resolveEventStreamSerdeConfig = <Config>(config: Config): Config => config;
 export const eventStreamSerdeProvider = refuse;
 export const EventStreamSerde = refuse;
+
+export class SocksProxyAgent {
+  constructor() {
+    throw new Error('Only http:// and https:// proxies can be used');
+  }
+}
+export const PacProxyAgent = SocksProxyAgent;

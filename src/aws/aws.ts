@@ -1,7 +1,9 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { isThrottlingError, isTransientError } from '@smithy/core/retry';
+import { type SignIn, shareCredentials } from './credentials.ts';
 import { Deadline, type Limits, Stopped, StopSignal } from './deadline.ts';
-import { AwsError } from './failure.ts';
+import { AwsError, CredentialsError } from './failure.ts';
+import { createAgents } from './network.ts';
 import type { Outcome } from './pacer.ts';
 import { type Caller, type Route, Traffic } from './traffic.ts';
 
@@ -18,11 +20,9 @@ const TRANSIENT_CODES = ['OperationTimeoutException', 'InternalServiceException'
 const READ_ACTION = /:(Get|List|BatchGet)/;
 
 /** Where calls go. Whatever is left out comes from the SDK's usual chain. */
-export interface AwsOptions {
+export interface AwsOptions extends SignIn {
   region?: string;
-  profile?: string;
   endpoint?: string;
-  credentials?: { accessKeyId: string; secretAccessKey: string; sessionToken?: string };
   catalogId?: string;
   requestTimeoutMs?: number;
   /** What to say, by IAM action, when a call is denied. */
@@ -52,15 +52,15 @@ export interface Attempt {
   repeated: boolean;
 }
 
-const clientConfig = ({ region, profile, endpoint, credentials }: AwsOptions) => ({
-  region,
+const clientConfig = ({ region, profile, endpoint }: AwsOptions, credentials: Shared['credentials']) => ({
+  // The SDK reads only the first of these, and the AWS CLI both.
+  region: region ?? (process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION || undefined),
   profile,
   endpoint,
   credentials,
   // Retries go through the pacer, which has to see every throttle.
   maxAttempts: 1,
-  // The pacer limits the calls in flight. These are for hung ones, which must not use up the sockets of the others.
-  requestHandler: { httpAgent: { maxSockets: 512 }, httpsAgent: { maxSockets: 512 } },
+  requestHandler: createAgents(),
 });
 
 const backOffMs = (attempt: number): number =>
@@ -73,7 +73,7 @@ type Result<Output> = { output: Output } | { error: unknown; trouble?: Trouble }
 
 /** Undefined if another attempt would not help. */
 function classify(error: unknown): Trouble | undefined {
-  if (!(error instanceof Error)) return undefined;
+  if (!(error instanceof Error) || error instanceof CredentialsError) return undefined;
   const failure = error as Parameters<typeof isTransientError>[0];
   if (isThrottlingError(failure)) return 'throttled';
   return isTransientError(failure) || TRANSIENT_CODES.includes(error.name) ? 'transient' : undefined;
@@ -109,6 +109,7 @@ async function sendOnce<Output>(
 interface Shared {
   options: AwsOptions;
   deadline: Deadline;
+  credentials?: SignIn['credentials'];
   connections: Map<Service<unknown>, { client: { destroy(): void }; traffic: Traffic }>;
 }
 
@@ -235,8 +236,9 @@ export class Aws {
 
   #connection(service: Service<{ destroy(): void }>): { client: unknown; traffic: Traffic } {
     const { connections, options } = this.#shared;
+    this.#shared.credentials ??= shareCredentials(options);
     const connection = connections.get(service) ?? {
-      client: service.connect(clientConfig(options)),
+      client: service.connect(clientConfig(options, this.#shared.credentials)),
       traffic: new Traffic(),
     };
     connections.set(service, connection);

@@ -3,7 +3,11 @@ import type { Aws, Service } from './aws.ts';
 import { parseReplyWith } from './lean.ts';
 import { type ListReply, parseListReply } from './lean-listing.ts';
 
-const s3: Service<S3Client> = { connect: (config) => new S3Client({ ...config, followRegionRedirects: true }) };
+const s3: Service<S3Client> = {
+  // By default the SDK asks for each object's checksum, and throws on the algorithms that it cannot compute.
+  connect: (config) =>
+    new S3Client({ ...config, followRegionRedirects: true, responseChecksumValidation: 'WHEN_REQUIRED' }),
+};
 
 /** A folder in S3. `prefix` ends in a slash, or is empty at the root of the bucket. */
 export interface S3Folder {

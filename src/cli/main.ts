@@ -8,9 +8,17 @@ import { VIEWS } from './views.ts';
 
 // The bundled SDK runs on Node 20; its warning is about later releases.
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
-// A reader such as `head` may close the pipe early.
+let isOutputLost = false;
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') throw error;
+  // A reader such as `head` may close the pipe early.
+  if (error.code === 'EPIPE' || isOutputLost) return;
+  isOutputLost = true;
+  process.stderr.write(`uncrawl: The command ran, but its output could not be written: ${error.message}\n`);
+});
+// With nowhere left to say so, the exit status has to do.
+process.stderr.on('error', () => {});
+process.on('exit', () => {
+  if (isOutputLost) process.exitCode ||= 1;
 });
 
 try {

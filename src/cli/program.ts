@@ -2,6 +2,7 @@ import { Command as Program } from 'commander';
 import { loadConfig } from '../config/load.ts';
 import { type Path, pathText } from '../config/validate.ts';
 import { printable } from '../text.ts';
+import { askForMfaCode } from './mfa.ts';
 import { progressBar } from './progress.ts';
 import type { View } from './view.ts';
 
@@ -38,17 +39,20 @@ async function runView(
     return path.length === 0 ? '' : option === command.argument?.option ? option : toFlag(pathText(path));
   };
   const progress = progressBar();
+  const signal = interruption(progress.stop);
+  const mfaCodeProvider = process.stdin.isTTY ? (serial: string) => askForMfaCode(serial, signal) : undefined;
   const environment = {
     config: loadConfig(config),
-    aws: { region, profile },
-    signal: interruption(progress.stop),
+    aws: { region, profile, mfaCodeProvider },
+    signal,
     progress,
   };
   const { report, text } = await run(input, environment, label).finally(progress.stop);
   // JSON escapes only some of the characters that a terminal acts on.
   const output = json ? JSON.stringify(report, null, 2).split('\n').map(printable).join('\n') : text();
   const { stdout, stderr = '' } = typeof output === 'string' ? { stdout: output } : output;
-  if (stdout) process.stdout.write(`${stdout}\n`);
+  // A disk that fills up cuts a write short without an error. The write after it gets one.
+  if (stdout) for (const part of [stdout, '\n']) process.stdout.write(part);
   if (stderr) process.stderr.write(`${stderr}\n`);
   if (!report.done)
     process.stderr.write('Stopped before the end.\nRun the same command again to go on; nothing is written twice.\n');
