@@ -33,7 +33,8 @@ afterAll(async () => {
   if (SIMULATION_SEEDS) process.stdout.write(`${JSON.stringify(addUp(), null, 2)}\n`);
 });
 
-const seeds = listSeeds(SIMULATION_SEEDS ?? String(LAYOUTS.length));
+// Ten layouts keep the default suite quick. The engine tests play them all.
+const seeds = listSeeds(SIMULATION_SEEDS ?? '1,4-10,13,14');
 
 it.each(seeds.map((seed) => [seed, LAYOUTS[seed % LAYOUTS.length].name]))(
   'tells the truth and repairs what it can for weeks: seed %i, %s',
