@@ -11,6 +11,7 @@ const LAYERS = [
   'doctor',
   'prune',
   'freshness',
+  'discover',
   'sync',
   'projection',
   'partitions',

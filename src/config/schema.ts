@@ -16,6 +16,7 @@ import {
 import { athenaSettings, freshnessSettings } from './freshness.ts';
 import { priceSettings } from './prices.ts';
 import { projectionSettings } from './projection.ts';
+import { sourceSettings } from './sources.ts';
 import { stackSettings } from './stack.ts';
 import { section } from './validate.ts';
 
@@ -63,6 +64,7 @@ export const configSchema = section({
   )
     .optional()
     .describe('The tables to look after; later entries refine earlier ones'),
+  ...sourceSettings,
   ...athenaSettings,
   ...priceSettings,
   ...stackSettings,

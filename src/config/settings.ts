@@ -38,5 +38,11 @@ export function settingsFinder(config: Config, overrides: Overrides): (id: strin
   return (id) => [{ timezone: config.timezone }, ...entriesFor(id), overrides].reduce<TableSettings>(refine, DEFAULTS);
 }
 
-export const configuredPatterns = (config: Config): string[] =>
-  (config.tables ?? []).filter(({ skip }) => !skip).map(({ match }) => match);
+export const listSourcePatterns = ({ sources = [] }: Config): string[] =>
+  sources.map(({ database }) => `${database}.*`);
+
+/** Of a source's database only the tables in its folder are looked after, which `configuredTest` tells apart. */
+export const configuredPatterns = (config: Config): string[] => [
+  ...(config.tables ?? []).filter(({ skip }) => !skip).map(({ match }) => match),
+  ...listSourcePatterns(config),
+];

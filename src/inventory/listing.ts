@@ -45,6 +45,11 @@ export class Listing {
     return page;
   }
 
+  /** Takes over a page that someone else has listed. */
+  keep(request: ListRequest, page: ListPage): void {
+    this.#kept.set(requestKey(request), Promise.resolve({ ...page, files: [...page.files] }));
+  }
+
   isKept(request: ListRequest): boolean {
     return this.#kept.has(requestKey(request));
   }

@@ -1,3 +1,4 @@
+import type { ListPage } from '../aws/s3.ts';
 import { type PartitionId, readFolder } from '../layout/partition-id.ts';
 import type { Period, PeriodRange } from '../layout/period.ts';
 import { Steps, type TableContext } from '../run/steps.ts';
@@ -30,6 +31,8 @@ export interface ReadOptions<Detail> {
   findEmpty?: boolean;
   /** Runs before a large table waits for its turn. */
   beforeWaiting?: () => Promise<void>;
+  /** The table is about to be created, so it has no partitions. `firstPage` starts the flat listing of its folder. */
+  newTable?: { firstPage: ListPage };
 }
 
 /**
@@ -118,8 +121,9 @@ export class InventoryReader<Detail = unknown> {
     if (opened && options === this.#options) return opened;
     const [table, { aws, now }] = [this.#table, this.#item];
     const listing = new Listing(aws, table);
+    if (options.newTable) listing.keep({}, options.newTable.firstPage);
     const [page, firstPage] = await Promise.all([
-      readCatalogPage(aws, table, {}, options.inspect !== undefined),
+      options.newTable ? { partitions: [] } : readCatalogPage(aws, table, {}, options.inspect !== undefined),
       table.settings.layout || options.range ? undefined : listing.keptPage({}),
     ]);
     const layout = await findLayout(table, listing, page.partitions, {

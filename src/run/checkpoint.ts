@@ -8,7 +8,7 @@ const MAX_CHECKPOINT_BYTES = 16 * 1024 * 1024;
 const nameRange = z.object({ from: z.string(), until: z.string().optional() });
 export type NameRange = z.infer<typeof nameRange>;
 
-const checkpoint = z.object({
+export const checkpointSchema = z.object({
   /** The items that were started and did not finish, each with its cursor, or null to start it again. */
   unfinished: z.array(z.tuple([z.string(), z.unknown()])),
   /** The items that were not started, in the order in which they will be. */
@@ -17,7 +17,7 @@ const checkpoint = z.object({
   waiting: z.array(z.string()).optional(),
 });
 
-export type Checkpoint = z.infer<typeof checkpoint>;
+export type Checkpoint = z.infer<typeof checkpointSchema>;
 
 export const EVERYTHING: Checkpoint = { unfinished: [], unstarted: [{ from: '' }] };
 
@@ -56,7 +56,7 @@ export const OUTDATED_TOKEN =
 export const resumeToken = z.string(OUTDATED_TOKEN).transform((token, context): Checkpoint => {
   try {
     const json = inflateRawSync(Buffer.from(token, 'base64url'), { maxOutputLength: MAX_CHECKPOINT_BYTES });
-    return checkpoint.parse(JSON.parse(json.toString()));
+    return checkpointSchema.parse(JSON.parse(json.toString()));
   } catch {
     context.addIssue({ code: 'custom', message: OUTDATED_TOKEN });
     return z.NEVER;

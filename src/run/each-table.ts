@@ -4,6 +4,7 @@ import type { Config } from '../config/schema.ts';
 import { configuredPatterns, type Overrides, settingsFinder } from '../config/settings.ts';
 import { UsageError } from '../errors.ts';
 import { type Selection, selectTables } from '../tables/select.ts';
+import { narrowToConfig } from '../tables/sources.ts';
 import type { Table } from '../tables/table.ts';
 import { type Checkpoint, dueTest, EVERYTHING } from './checkpoint.ts';
 import type { Context } from './context.ts';
@@ -53,6 +54,7 @@ export async function forEachTable<Entry extends TableReport, Cursor = never>(
   let selection: Selection;
   try {
     selection = await selectTables(aws, patterns, settingsFinder(config, overrides));
+    if (!run.tables?.length) selection = narrowToConfig(config, selection);
   } catch (error) {
     if (!(error instanceof Stopped)) throw error;
     if (!run.resume || aws.deadline.aborted) return { tables: [], checkpoint: run.resume ?? EVERYTHING };

@@ -2,7 +2,7 @@ import { Stopped } from '../aws/aws.ts';
 import { errorMessage } from '../errors.ts';
 import type { TableInventory } from '../inventory/inventory.ts';
 import { Listing } from '../inventory/listing.ts';
-import { InventoryReader } from '../inventory/read.ts';
+import { InventoryReader, type ReadOptions } from '../inventory/read.ts';
 import type { Layout } from '../layout/layout.ts';
 import { UnclearLayout } from '../layout/learn/learn.ts';
 import type { Period, PeriodRange } from '../layout/period.ts';
@@ -28,6 +28,7 @@ export interface SyncOptions {
   /** Create the current partitions before their data. */
   ahead: boolean;
   dryRun?: boolean;
+  newTable?: ReadOptions<unknown>['newTable'];
 }
 
 /** What a table's comparison has come to so far. A checkpoint carries it. */
@@ -58,6 +59,7 @@ export class TableSync {
     const bound = options.range.from ?? options.range.until;
     this.reader = new InventoryReader(item, table, {
       range: bound === undefined ? undefined : (layout) => this.#listedRange(layout),
+      newTable: options.newTable,
       near: options.ahead ? options.today : bound,
       // One table's history must not keep another's data waiting. A dry run would count these twice.
       beforeWaiting:

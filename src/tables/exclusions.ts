@@ -4,7 +4,8 @@ import type { Table } from './table.ts';
 
 const SCHEME = /^s3[an]?:\/\//i;
 
-function resolvePattern(pattern: string, includePath: string): string {
+/** An exclude pattern as a whole URL. */
+export function resolvePattern(pattern: string, includePath: string): string {
   if (SCHEME.test(pattern)) return pattern;
   return `s3://${escapeGlob(includePath.replace(SCHEME, '').replace(/\/$/, ''))}/${pattern}`;
 }

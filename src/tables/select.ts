@@ -14,6 +14,8 @@ const CALL_CONCURRENCY = 16;
 /** Beyond this many names in a database, listing it takes fewer calls. */
 const MAX_SINGLE_LOOKUPS = 100;
 
+export const NO_MATCH = 'No table matches this pattern; check its spelling, the region and the catalog.';
+
 export interface Selection {
   /** In order of their names. */
   tables: Table[];
@@ -76,8 +78,7 @@ export async function selectTables(
       .filter(({ pattern }) => failures.has(pattern) || !matched.has(pattern))
       .map(({ pattern }) => ({
         pattern,
-        reason:
-          failures.get(pattern) ?? 'No table matches this pattern; check its spelling, the region and the catalog.',
+        reason: failures.get(pattern) ?? NO_MATCH,
       })),
   };
 }
