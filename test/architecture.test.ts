@@ -17,6 +17,7 @@ const LAYERS = [
   'partitions',
   'inventory',
   'run',
+  'state',
   'schema',
   'tables',
   'config',

@@ -30,6 +30,19 @@ export function readObject(object: StoredObject | undefined, request: HttpReques
   };
 }
 
+/** The conditions of a PUT. S3 takes only `*` for If-None-Match, and only an ETag for If-Match. */
+export function checkConditions(object: StoredObject | undefined, { headers }: HttpRequest): void {
+  const { 'if-match': match, 'if-none-match': noneMatch } = headers;
+  if ((noneMatch !== undefined && noneMatch !== '*') || match === '*' || (match && noneMatch))
+    throw new ServiceError(
+      'NotImplemented',
+      'A header that you provided implies functionality that is not implemented.',
+    );
+  if (match && !object) throw new ServiceError('NoSuchKey', 'The key does not exist.');
+  if ((noneMatch && object) || (match && match.replaceAll('"', '') !== object?.etag))
+    throw new ServiceError('PreconditionFailed', 'At least one of the conditions did not hold.');
+}
+
 /** SDKs frame streamed uploads as size lines and chunks, inside the HTTP body. */
 export function uploadedBytes({ headers, body }: HttpRequest): Buffer {
   if (!String(headers['x-amz-content-sha256']).startsWith('STREAMING-')) return body;

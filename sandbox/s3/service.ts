@@ -8,7 +8,7 @@ import {
   wantsEmptyPage,
 } from '../protocol.ts';
 import { type ListInput, listObjects } from './listing.ts';
-import { readObject, uploadedBytes } from './objects.ts';
+import { checkConditions, readObject, uploadedBytes } from './objects.ts';
 import { type ObjectStore, toByteString } from './store.ts';
 
 type S3Input = ListInput & { Key?: string; Range?: string };
@@ -31,6 +31,8 @@ const STATUS: Record<string, number> = {
   InvalidObjectState: 403,
   NoSuchBucket: 404,
   NoSuchKey: 404,
+  ConditionalRequestConflict: 409,
+  PreconditionFailed: 412,
   InvalidRange: 416,
   InternalError: 500,
   InternalServiceException: 500,
@@ -56,6 +58,7 @@ export function s3Service(store: ObjectStore): Service {
       case 'HeadObject':
         return readObject(store.get(url), request);
       case 'PutObject':
+        checkConditions(store.get(url), request);
         store.put(url, uploadedBytes(request), { storageClass: request.headers['x-amz-storage-class']?.toString() });
         return { headers: { etag: `"${store.get(url)?.etag}"` }, body: '' };
       case 'DeleteObject':

@@ -3,7 +3,7 @@ import type { Aws, Service } from './aws.ts';
 import { parseReplyWith } from './lean.ts';
 import { type ListReply, parseListReply } from './lean-listing.ts';
 
-const s3: Service<S3Client> = {
+export const s3: Service<S3Client> = {
   // By default the SDK asks for each object's checksum, and throws on the algorithms that it cannot compute.
   connect: (config) =>
     new S3Client({ ...config, followRegionRedirects: true, responseChecksumValidation: 'WHEN_REQUIRED' }),

@@ -16,7 +16,7 @@ import {
 import { athenaSettings, freshnessSettings } from './freshness.ts';
 import { priceSettings } from './prices.ts';
 import { projectionSettings } from './projection.ts';
-import { sourceSettings } from './sources.ts';
+import { folderUrl, sourceSettings } from './sources.ts';
 import { stackSettings } from './stack.ts';
 import { section } from './validate.ts';
 
@@ -58,6 +58,9 @@ export const configSchema = section({
   requestTimeout: duration
     .optional()
     .describe('How long one AWS request may take before it is sent again (default 20s)'),
+  state: folderUrl
+    .optional()
+    .describe('The S3 folder of the state store, apart from all table data (UNCRAWL_STATE overrides it)'),
   tables: listOf(
     z.preprocess((entry) => (typeof entry === 'string' ? { match: entry } : entry), tableEntry).meta({ orText: true }),
     MAX_PATTERNS,

@@ -3,6 +3,7 @@ import { Aws } from '../aws/aws.ts';
 import { catalogId, flag, instant, listOf, MAX_PATTERNS, tablePattern, timezone } from '../config/fields.ts';
 import { type Path, validate } from '../config/validate.ts';
 import { UsageError } from '../errors.ts';
+import { openStateStore } from '../state/store.ts';
 import { type Checkpoint, encodeCheckpoint, resumeToken } from './checkpoint.ts';
 import { type Context, type Environment, SILENT } from './context.ts';
 import { needsAttention, type Report, type TableReport } from './report.ts';
@@ -81,7 +82,7 @@ export function defineCommand<Schema extends z.ZodObject & z.ZodType<CommonOptio
       const aws = new Aws({ requestTimeoutMs: config.requestTimeout, ...environment.aws, catalogId }, environment);
       const now = options.time ?? environment.now ?? new Date();
       try {
-        const context = { aws, config, now, progress, savePruned };
+        const context = { aws, config, now, progress, state: openStateStore(config), savePruned };
         const { checkpoint, ok = true, ...result } = await run(context, options);
         const command = definition.name;
         const next = checkpoint && {

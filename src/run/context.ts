@@ -2,6 +2,7 @@ import type { PartitionInput } from '@aws-sdk/client-glue';
 import type { Aws, AwsOptions } from '../aws/aws.ts';
 import type { Limits } from '../aws/deadline.ts';
 import type { Config } from '../config/schema.ts';
+import type { StateStore } from '../state/store.ts';
 import type { TableReport } from './report.ts';
 
 export interface Progress {
@@ -37,6 +38,7 @@ export interface Context {
   config: Config;
   now: Date;
   progress: Progress;
+  state?: StateStore;
   savePruned?: SavePruned;
 }
 

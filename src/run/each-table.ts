@@ -61,6 +61,8 @@ export async function forEachTable<Entry extends TableReport, Cursor = never>(
     const reason = 'A whole run was not enough for Glue to list these tables.';
     selection = { tables: [], problems: patterns.map((pattern) => ({ pattern, reason })) };
   }
+  for (const { id, definition } of selection.tables)
+    context.state?.refuseOverlap(id, definition.StorageDescriptor?.Location);
   const { results, checkpoint } = await runItems<Table, Entry, Cursor>(context, {
     ...run,
     items: selection.tables,
