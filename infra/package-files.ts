@@ -1,9 +1,7 @@
 import { execFileSync } from 'node:child_process';
-import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-
-const SOURCE_COPY = 'dist/source';
 
 /** The bundles copy other people's code, whose licences must travel with it. */
 export function writeLicences(bundledFiles: string[]): void {
@@ -21,18 +19,7 @@ export function writeLicences(bundledFiles: string[]): void {
 
 /** The library's types. Checking them is `npm run typecheck`'s job. */
 export function writeDeclarations(): void {
-  // A report's inferred type can name an interface that its module keeps to itself, which tsc can only write out
-  // from a copy of the source that exports them all.
-  cpSync('src', SOURCE_COPY, { recursive: true });
-  try {
-    for (const name of readdirSync(SOURCE_COPY, { recursive: true, encoding: 'utf8' })) {
-      const file = join(SOURCE_COPY, name);
-      if (name.endsWith('.ts')) writeFileSync(file, readFileSync(file, 'utf8').replace(/^interface /gm, 'export $&'));
-    }
-    rmSync('dist/types', { recursive: true, force: true });
-    const tsc = join(dirname(createRequire(import.meta.url).resolve('typescript/package.json')), 'bin/tsc');
-    execFileSync(process.execPath, [tsc, '-p', 'infra/tsconfig.types.json'], { stdio: 'inherit' });
-  } finally {
-    rmSync(SOURCE_COPY, { recursive: true });
-  }
+  rmSync('dist/types', { recursive: true, force: true });
+  const tsc = join(dirname(createRequire(import.meta.url).resolve('typescript/package.json')), 'bin/tsc');
+  execFileSync(process.execPath, [tsc, '-p', 'infra/tsconfig.types.json'], { stdio: 'inherit' });
 }
