@@ -110,6 +110,8 @@ export function functionRoles(config: Config, topic: Value, topicKeys: Value[], 
       ['s3:GetObject'],
       buckets.map((bucket) => s3Arn(`${bucket}/*`)),
     ),
+    // Glue reads a registry's schema on behalf of whoever gets its table, and takes no resource for that.
+    ...allow('ReadSchemas', ['glue:GetSchemaVersion'], ['*']),
     ...allow('Alert', ['sns:Publish'], [topic]),
     ...allow('CarryOn', ['states:StartExecution'], [STATE_MACHINE_ARN]),
     ...allow('KeepFailedEvents', ['sqs:SendMessage'], [arnOf('UndeliveredQueue')]),
