@@ -14,6 +14,8 @@ import type { Report } from './run/report.ts';
 
 export type { AwsOptions } from './aws/aws.ts';
 export { AwsError } from './aws/failure.ts';
+export type { CostsReport } from './commands/costs.ts';
+export type { RetireReport } from './commands/retire.ts';
 export { loadConfig, parseConfig } from './config/load.ts';
 export type { Config } from './config/schema.ts';
 export type { CrawlerReport } from './crawlers/summary.ts';

@@ -14,11 +14,15 @@ export const costs = defineCommand({
       .optional()
       .meta({ description: 'days of history to price (default 30)', value: 'days' }),
     ...commonOptions,
+    timezone: commonOptions.timezone.meta({
+      description: 'the zone to check tables and show the period in; it changes no figure',
+      value: 'zone',
+    }),
   }),
-  async run(context, { days = 30 }) {
+  async run(context, { days = 30, timezone }) {
     const billing = billingFor(days, context.now, context.config.prices);
     const [crawling, working] = await Promise.all([
-      attempt(estimateCrawlers(context, billing)),
+      attempt(estimateCrawlers(context, billing, timezone)),
       attempt(estimateJobs(context, billing)),
     ]);
     const problems = [
@@ -33,6 +37,7 @@ export const costs = defineCommand({
       days,
       from: billing.from.toISOString(),
       to: billing.to.toISOString(),
+      timezone,
       prices: billing.prices,
       problems,
       totals: { crawlers: crawling.value?.totals, jobs: working.value?.totals },
@@ -42,3 +47,5 @@ export const costs = defineCommand({
     };
   },
 });
+
+export type CostsReport = Awaited<ReturnType<typeof costs.execute>>;

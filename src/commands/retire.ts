@@ -2,10 +2,23 @@ import { Stopped } from '../aws/aws.ts';
 import { listCrawlers, type NamedCrawler } from '../aws/glue-crawlers.ts';
 import { flag, listOf, text } from '../config/fields.ts';
 import { didYouMean, section } from '../config/validate.ts';
+import { goesOnRunning } from '../crawlers/next-steps.ts';
+import type { ExaminedTable } from '../crawlers/readiness.ts';
 import { type Retirement, restoreCrawlers, retireCrawlers } from '../crawlers/retire.ts';
 import type { CrawlerReport } from '../crawlers/summary.ts';
 import { commonOptions, defineCommand, yesOption } from '../run/command.ts';
+import type { Report } from '../run/report.ts';
 import { matchesGlob } from '../text.ts';
+
+export interface RetireReport extends Report<ExaminedTable> {
+  dryRun: boolean;
+  undo: boolean;
+  /** Nothing starts any of these crawlers any more. Absent from an undo, and from the later parts of a run. */
+  allOff?: boolean;
+  /** A line for each crawler that has not failed and yet goes on running. */
+  problems: string[];
+  crawlers: CrawlerReport[];
+}
 
 /** The crawlers that these names or patterns pick, and a failure for each that picks none. */
 function choose(all: NamedCrawler[], patterns: string[]): { chosen: NamedCrawler[]; unknown: CrawlerReport[] } {
@@ -29,7 +42,7 @@ export const retire = defineCommand({
   argument: {
     option: 'crawlers',
     syntax: '[crawlers...]',
-    description: "crawler names, with * for any text (default: those of the config's tables)",
+    description: "crawler names, with * for any text (default: all, of which those of the config's tables are stopped)",
   },
   options: section({
     crawlers: listOf(text("a crawler's name", /^.{1,255}$/)).optional(),
@@ -37,11 +50,11 @@ export const retire = defineCommand({
     undo: flag.optional().meta({ description: 'start the schedules again' }),
     ...commonOptions,
   }),
-  async run(context, { crawlers: patterns = [], yes: apply = false, undo = false, resume }) {
+  async run(context, { crawlers: patterns = [], yes: apply = false, undo = false, resume, timezone }) {
     let result: Retirement;
     try {
       const { chosen, unknown } = choose(await listCrawlers(context.aws), patterns);
-      const request = { named: patterns.length > 0, apply, resume };
+      const request = { named: patterns.length > 0, apply, resume, timezone };
       result = await (undo ? restoreCrawlers : retireCrawlers)(context, chosen, request);
       result.crawlers.push(...unknown);
     } catch (error) {
@@ -49,6 +62,13 @@ export const retire = defineCommand({
       const reason = 'The run stopped before the crawlers and their tables were listed.';
       result = { crawlers: [{ crawler: patterns.join(' ') || '*', status: 'failed', reason, notes: [] }], tables: [] };
     }
-    return { ok: !result.crawlers.some(({ status }) => status === 'failed'), dryRun: !apply, undo, ...result };
+    const { crawlers, checkpoint } = result;
+    const problems = crawlers
+      .filter((report) => report.status !== 'failed' && goesOnRunning(report))
+      .map(({ crawler, nextSteps = [] }) => [`Crawler ${crawler} is not off.`, ...nextSteps].join(' '));
+    const ok = problems.length === 0 && !crawlers.some(({ status }) => status === 'failed');
+    const allOff =
+      undo || resume ? undefined : !checkpoint && crawlers.every(({ startedBy }) => startedBy?.length === 0);
+    return { ok, dryRun: !apply, undo, allOff, problems, ...result };
   },
 });

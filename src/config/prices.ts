@@ -4,6 +4,9 @@ import { section } from './validate.ts';
 export const priceSettings = {
   prices: section({
     dpuHour: positiveNumber.optional().describe('Dollars for a DPU-hour of a crawler or job (default 0.44)'),
+    glue6DpuHour: positiveNumber
+      .optional()
+      .describe('The same for a Spark job on Glue 6.0 or later (default 70% of dpuHour)'),
     flexDpuHour: positiveNumber.optional().describe('Dollars for a DPU-hour of a Flex job (default 0.29)'),
     crawlerDpus: positiveNumber.optional().describe('The DPUs that a crawl is taken to hold (default 2)'),
   })

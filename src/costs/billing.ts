@@ -3,9 +3,12 @@ import type { Config } from '../config/schema.ts';
 export const HOUR_SECONDS = 3600;
 export const YEAR_DAYS = 365;
 const DAY_MS = 86_400_000;
+/** Glue 6.0 is reported at $0.308 where earlier versions cost $0.44. */
+const GLUE_6_SHARE = 0.7;
 
-interface Prices {
+export interface Prices {
   dpuHour: number;
+  glue6DpuHour: number;
   flexDpuHour: number;
   crawlerDpus: number;
 }
@@ -20,11 +23,12 @@ export interface Billing {
 
 export function billingFor(days: number, now: Date, configured: Config['prices'] = {}): Billing {
   const { dpuHour = 0.44, flexDpuHour = 0.29, crawlerDpus = 2 } = configured;
+  const { glue6DpuHour = Number((dpuHour * GLUE_6_SHARE).toFixed(4)) } = configured;
   return {
     days,
     from: new Date(now.getTime() - days * DAY_MS),
     to: now,
-    prices: { dpuHour, flexDpuHour, crawlerDpus },
+    prices: { dpuHour, glue6DpuHour, flexDpuHour, crawlerDpus },
   };
 }
 

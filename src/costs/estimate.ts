@@ -2,8 +2,9 @@ import type { Aws } from '../aws/aws.ts';
 import { AwsError } from '../aws/failure.ts';
 import { listCrawlers, listCrawls } from '../aws/glue-crawlers.ts';
 import { listJobRuns, listJobs } from '../aws/glue-jobs.ts';
-import { type Coverage, mapCrawlers, reasonNotToKeep } from '../crawlers/coverage.ts';
-import { type CrawlerReport, inShort, summariser } from '../crawlers/summary.ts';
+import { type Coverage, mapCrawlers } from '../crawlers/coverage.ts';
+import { objectToKind } from '../crawlers/objections.ts';
+import { type CrawlerReport, summariser } from '../crawlers/summary.ts';
 import { errorMessage } from '../errors.ts';
 import { type Context, SILENT } from '../run/context.ts';
 import { type ItemReport, runItems } from '../run/items.ts';
@@ -11,16 +12,14 @@ import { type Status, skipped, type TableReport } from '../run/report.ts';
 import { type Billing, rounded, sum } from './billing.ts';
 import { type CrawlCosts, priceCrawls, priceSync } from './crawls.ts';
 import { isStreaming, type JobCosts, priceJob } from './jobs.ts';
+import { judgeTakeovers, type Takeover } from './takeover.ts';
 
-interface Takeover {
-  /** Null if its tables could not be read. */
-  canTakeOver: boolean | null;
-  whyNot?: string;
+export interface Saving {
   uncrawlDollarsPerYear?: number;
   savingPerYear: number;
 }
 
-export type CrawlerEstimate = CrawlerReport & Partial<CrawlCosts> & Takeover;
+export type CrawlerEstimate = CrawlerReport & Partial<CrawlCosts> & Takeover & Saving;
 export type JobEstimate = { job: string; status: Status; reason?: string; notes: string[] } & Partial<JobCosts>;
 
 interface Attempt<Value> {
@@ -68,36 +67,36 @@ const ranked = <Field extends string, Row extends Partial<Record<Field, number>>
 ): Row[] =>
   rows.map(rounded).sort((a, b) => fields.map((field) => (b[field] ?? 0) - (a[field] ?? 0)).find(Boolean) ?? 0);
 
-function estimateTakeover({ tables, obstacles, failure }: Coverage, dollarsPerYear = 0): Takeover {
-  const unkept = tables.flatMap((table) => (reasonNotToKeep(table) ? `${table.id}: ${reasonNotToKeep(table)}` : []));
-  const whyNot = inShort([...obstacles, ...unkept]);
-  if (whyNot || failure) return { canTakeOver: whyNot ? false : null, whyNot, savingPerYear: 0 };
+function estimateSaving({ tables, failure }: Coverage, { takeOver }: Takeover, dollarsPerYear = 0): Saving {
+  if (takeOver === 'no' || failure) return { savingPerYear: 0 };
   const uncrawlDollarsPerYear = priceSync(tables.length);
-  return {
-    canTakeOver: true,
-    uncrawlDollarsPerYear,
-    savingPerYear: Math.max(0, dollarsPerYear - uncrawlDollarsPerYear),
-  };
+  return { uncrawlDollarsPerYear, savingPerYear: Math.max(0, dollarsPerYear - uncrawlDollarsPerYear) };
 }
 
-export async function estimateCrawlers(context: Context, billing: Billing) {
+export async function estimateCrawlers(context: Context, billing: Billing, timezone?: string) {
   const crawlers = await listCrawlers(context.aws);
   const [coverages, summarise, bills] = await Promise.all([
-    mapCrawlers(context, crawlers),
+    mapCrawlers(context, crawlers, { timezone }),
     summariser(context.aws),
     priceEach(context, crawlers, async ({ Name }, aws) =>
       priceCrawls(await listCrawls(aws, Name, billing.from), billing),
     ),
   ]);
-  const rows = coverages.map((coverage, at): CrawlerEstimate => {
+  const rows = (await judgeTakeovers(context, coverages)).map(({ coverage, takeover }, at): CrawlerEstimate => {
     const { value, failure = coverage.failure } = bills[at] ?? {};
     const summary = summarise(coverage);
     if (summary.schedule === 'stopped' && value?.runs && !summary.triggers?.length)
       summary.notes.push('Its schedule is stopped, so this cost has ended unless something else starts it.');
-    return { ...summary, ...outcome(failure), ...value, ...estimateTakeover(coverage, value?.dollarsPerYear) };
+    return {
+      ...summary,
+      ...outcome(failure),
+      ...value,
+      ...takeover,
+      ...estimateSaving(coverage, takeover, value?.dollarsPerYear),
+    };
   });
   const tables = [...new Set(coverages.flatMap((coverage) => coverage.tables))].map((table): TableReport => {
-    const reason = reasonNotToKeep(table);
+    const reason = objectToKind(table)?.problem;
     return reason ? skipped(table.id, reason) : { table: table.id, status: 'unchanged', notes: [] };
   });
   return {

@@ -73,6 +73,12 @@ function billedShare(job: Job, { StartedOn, CompletedOn }: JobRun, seconds: numb
   return secondsBetween(billing.from, end) / secondsBetween(StartedOn, end) || 0;
 }
 
+function priceDpuHour(job: Job, run: JobRun, { prices }: Billing): number {
+  if ((run.ExecutionClass ?? job.ExecutionClass) === 'FLEX') return prices.flexDpuHour;
+  const isGlue6 = !isPythonShell(job) && Number(run.GlueVersion ?? job.GlueVersion) >= 6;
+  return isGlue6 ? prices.glue6DpuHour : prices.dpuHour;
+}
+
 function priceRun(job: Job, run: JobRun, billing: Billing): Bill | undefined {
   const seconds = runSeconds(run, billing.to);
   const succeeded = run.JobRunState === 'SUCCEEDED';
@@ -84,8 +90,7 @@ function priceRun(job: Job, run: JobRun, billing: Billing): Bill | undefined {
   const used = run.DPUSeconds || capacity * seconds;
   const floor = (Math.min(capacity, used / seconds || capacity) * leastSeconds(job, run)) / HOUR_SECONDS;
   const dpuHours = Math.max(used / HOUR_SECONDS, floor) * share;
-  const flex = (run.ExecutionClass ?? job.ExecutionClass) === 'FLEX';
-  const price = flex ? billing.prices.flexDpuHour : billing.prices.dpuHour;
+  const price = priceDpuHour(job, run, billing);
   return {
     started: isWithin(billing, run.StartedOn),
     succeeded,

@@ -4,14 +4,19 @@ import { AwsError, hasCode } from '../aws/failure.ts';
 import type { NamedCrawler } from '../aws/glue-crawlers.ts';
 import { listTables } from '../aws/glue-tables.ts';
 import { groupBy } from '../collections.ts';
-import { settingsFinder } from '../config/settings.ts';
+import { type Overrides, settingsFinder } from '../config/settings.ts';
 import { errorMessage } from '../errors.ts';
 import type { Context } from '../run/context.ts';
-import { skipReason, tableKind } from '../tables/kind.ts';
+import { compileExclusions, withExclusions } from '../tables/exclusions.ts';
 import { buildTable, parseLocation, type Table } from '../tables/table.ts';
-import { addExample, listExamples, tallyUp } from '../text.ts';
+import { type Blocker, blockOtherTargets, suggestDiscover } from './blockers.ts';
 
 const DATABASE_CONCURRENCY = 16;
+
+interface Target {
+  url: string;
+  exclusions: string[];
+}
 
 /** What one crawler looks after. */
 export interface Coverage {
@@ -19,15 +24,18 @@ export interface Coverage {
   /** In order of their names. */
   tables: Table[];
   /** What it does besides those tables, which uncrawl cannot take over. */
-  obstacles: string[];
+  obstacles: Blocker[];
   /** Why `tables` may not be all of them. */
   failure?: string;
   /** The S3 targets in which a new folder would become a new table. */
-  openTargets: string[];
+  openTargets: Target[];
+  /** Every table in the database that it writes to. */
+  neighbours: Table[];
 }
 
 /** One database's tables, indexed so that a thousand crawlers do not each go through them all. */
 interface Database {
+  tables: Table[];
   byName: Map<string, Table>;
   byCrawler: Map<string | undefined, Table[]>;
   at: Map<string | undefined, Table[]>;
@@ -46,6 +54,7 @@ function indexed(tables: Table[], failure?: string): Database {
   const tableFolders = ({ definition }: Table): string[] => foldersTo(definition.StorageDescriptor?.Location);
   const placings = tables.flatMap((table) => tableFolders(table).map((folder) => ({ folder, table })));
   return {
+    tables,
     byName: new Map(tables.map((table) => [table.name.toLowerCase(), table])),
     byCrawler: groupBy(
       tables,
@@ -70,65 +79,106 @@ function findOtherCatalog({ CatalogId, Role }: NamedCrawler, tables: Table[], ch
   return own && read && own !== read ? own : undefined;
 }
 
-function findTablesAt({ at, atOrUnder }: Database, path: string): { around: Table[]; inside: Table[] } {
-  // Glue takes a path without its scheme too.
-  const folders = foldersTo(path.includes('://') ? path : `s3://${path}`);
+const listS3Targets = ({ Targets }: NamedCrawler): Target[] =>
+  (Targets?.S3Targets ?? []).map(({ Path = '', Exclusions = [] }) => ({
+    // Glue takes a path without its scheme too.
+    url: Path.includes('://') ? Path : `s3://${Path}`,
+    exclusions: Exclusions,
+  }));
+
+function overlap(a: string | undefined, b: string | undefined): boolean {
+  const [one, other] = [foldersTo(a), foldersTo(b)];
+  return one.includes(other.at(-1) ?? '') || other.includes(one.at(-1) ?? '');
+}
+
+/** The table with its crawlers' exclude patterns. One does not count where another target may crawl what it hides. */
+export function excludeAsCrawlers(table: Table, crawlers: NamedCrawler[]): Table {
+  const location = table.definition.StorageDescriptor?.Location;
+  const targets = crawlers.flatMap(listS3Targets).filter(({ url }) => overlap(url, location));
+  return targets.reduce((excluding, { url, exclusions }) => {
+    const isAgreed = (pattern: string): boolean =>
+      targets.every(
+        (other) =>
+          !overlap(url, other.url) ||
+          (foldersTo(other.url).length === foldersTo(url).length && other.exclusions.includes(pattern)),
+      );
+    return withExclusions(excluding, exclusions.filter(isAgreed), url);
+  }, table);
+}
+
+function findTablesAt({ at, atOrUnder }: Database, { url, exclusions }: Target): { around: Table[]; inside: Table[] } {
+  const folders = foldersTo(url);
+  const isExcluded = compileExclusions(exclusions, url);
   return {
     around: folders.flatMap((folder) => at.get(folder) ?? []),
-    inside: (atOrUnder.get(folders.at(-1) ?? '') ?? []).map(({ table }) => table),
+    inside: (atOrUnder.get(folders.at(-1) ?? '') ?? [])
+      .map(({ table }) => table)
+      .filter(({ definition }) => !isExcluded(parseLocation(definition.StorageDescriptor?.Location)?.url ?? '')),
   };
 }
 
+const blockTableless = (target: string, fix: string): Blocker => ({
+  kind: 'fixable',
+  problem: `No table was found for ${target}.`,
+  fix,
+});
+
 /** The tables that a crawler's targets lead to. */
 function followTargets(crawler: NamedCrawler, database: (name?: string) => Database) {
-  const { S3Targets = [], CatalogTargets = [] } = crawler.Targets ?? {};
   const found: Table[] = [];
-  const tableless = tallyUp();
-  const openTargets: string[] = [];
-  const named = CatalogTargets.flatMap(({ DatabaseName, Tables = [] }) =>
+  const tableless: Blocker[] = [];
+  const openTargets: Target[] = [];
+  const named = (crawler.Targets?.CatalogTargets ?? []).flatMap(({ DatabaseName, Tables = [] }) =>
     Tables.map((name) => ({ DatabaseName, name })),
   );
   for (const { DatabaseName, name } of named) {
     const table = database(DatabaseName).byName.get(name.toLowerCase());
     if (table) found.push(table);
-    else addExample(tableless, `${DatabaseName}.${name}`);
+    else tableless.push(blockTableless(`${DatabaseName}.${name}`, "Take it out of the crawler's targets."));
   }
-  for (const { Path = '' } of S3Targets) {
-    const { around, inside } = findTablesAt(database(crawler.DatabaseName), Path);
+  for (const target of listS3Targets(crawler)) {
+    const { around, inside } = findTablesAt(database(crawler.DatabaseName), target);
     for (const table of [...around, ...inside]) found.push(table);
-    if (around.length + inside.length === 0) addExample(tableless, Path);
-    if (around.length === 0) openTargets.push(Path);
+    if (around.length > 0) continue;
+    openTargets.push(target);
+    const discover = suggestDiscover(crawler, target.url, target.exclusions);
+    if (inside.length === 0)
+      tableless.push(
+        blockTableless(target.url, `If it holds no data, take it out of the crawler's targets. Otherwise: ${discover}`),
+      );
   }
   return { found, tableless, openTargets };
 }
 
 function mapCrawler(crawler: NamedCrawler, databases: Map<string, Database>, catalogId?: string): Coverage {
-  const { S3Targets: _s3, CatalogTargets: _catalog, ...otherTargets } = crawler.Targets ?? {};
   const database = (name = ''): Database => databases.get(name.toLowerCase()) ?? indexed([]);
   const used = listDatabaseNames(crawler).map(database);
   const { found, tableless, openTargets } = followTargets(crawler, database);
   const updated = used.flatMap(({ byCrawler }) => byCrawler.get(crawler.Name) ?? []);
   const tables = [...new Set([...updated, ...found])].sort((a, b) => (a.id < b.id ? -1 : 1));
   const failure = used.find((each) => each.failure)?.failure;
-  const otherKinds = Object.entries(otherTargets).flatMap(([kind, targets]) =>
-    targets?.length ? kind.replace(/Targets$/, '').replace('Jdbc', 'JDBC') : [],
-  );
   const otherCatalog = findOtherCatalog(crawler, tables, catalogId);
-  const obstacles: string[] = [];
-  if (otherKinds.length > 0) obstacles.push(`It has ${otherKinds.join(' and ')} targets, which uncrawl does not keep.`);
-  if (otherCatalog) obstacles.push(`It writes to catalog ${otherCatalog}, which is not the one that was read.`);
-  if (!failure && tableless.count > 0)
-    obstacles.push(`No table was found for ${listExamples(tableless)}; uncrawl creates none.`);
-  if (!failure && tables.length + obstacles.length === 0) obstacles.push('No table was found for it.');
-  return { crawler, tables, obstacles, failure, openTargets };
+  const obstacles = blockOtherTargets(crawler);
+  if (otherCatalog) {
+    const problem = `It writes to catalog ${otherCatalog}, which is not the one that was read.`;
+    obstacles.push({ kind: 'fixable', problem, fix: `Run this again with --catalog-id ${otherCatalog}.` });
+  }
+  if (!failure) obstacles.push(...tableless);
+  if (!failure && tables.length + obstacles.length === 0)
+    obstacles.push(blockTableless('it', 'Delete the crawler, as it has no targets.'));
+  return { crawler, tables, obstacles, failure, openTargets, neighbours: database(crawler.DatabaseName).tables };
 }
 
 /**
- * Maps crawlers to their tables, reading each database once. In doubt a table counts: exclusions and table prefixes
- * are not applied, since a table too many only holds a crawler back, while one too few would lose its partitions.
+ * Maps crawlers to their tables, reading each database once. In doubt a table counts: table prefixes are not
+ * applied, since a table too many only holds a crawler back, while one too few would lose its partitions.
  */
-export async function mapCrawlers({ aws, config }: Context, crawlers: NamedCrawler[]): Promise<Coverage[]> {
-  const settingsFor = settingsFinder(config, {});
+export async function mapCrawlers(
+  { aws, config }: Context,
+  crawlers: NamedCrawler[],
+  overrides: Overrides = {},
+): Promise<Coverage[]> {
+  const settingsFor = settingsFinder(config, overrides);
   const read = async (name: string): Promise<[string, Database]> => {
     try {
       const definitions = await listTables(aws, name, () => true);
@@ -142,7 +192,3 @@ export async function mapCrawlers({ aws, config }: Context, crawlers: NamedCrawl
   const databases = new Map(await pMap(names, read, { concurrency: DATABASE_CONCURRENCY }));
   return crawlers.map((crawler) => mapCrawler(crawler, databases, aws.catalogId));
 }
-
-/** Why uncrawl cannot stand in for a crawler on this table. One without partitions shows new files by itself. */
-export const reasonNotToKeep = (table: Table): string | undefined =>
-  tableKind(table) === 'unpartitioned' ? undefined : skipReason(table);

@@ -1,73 +1,156 @@
-import type { Config } from '../config/schema.ts';
-import { entryFinder } from '../config/settings.ts';
+import { groupBy } from '../collections.ts';
+import { readExistingTables } from '../discover/existing.ts';
+import { findDatasets } from '../discover/find.ts';
 import { diagnose, doctorCursor } from '../doctor/diagnose.ts';
 import { type Checkpoint, dueTest } from '../run/checkpoint.ts';
-import type { Context } from '../run/context.ts';
+import { type Context, SILENT } from '../run/context.ts';
 import { checkpointName } from '../run/each-table.ts';
 import type { Finding } from '../run/finding.ts';
 import { type ItemReport, runItems } from '../run/items.ts';
 import type { TableReport } from '../run/report.ts';
+import type { TableContext } from '../run/steps.ts';
 import { tableKind } from '../tables/kind.ts';
 import type { Table } from '../tables/table.ts';
-import { reasonNotToKeep } from './coverage.ts';
+import { listExamples, tallyUp } from '../text.ts';
+import { type Blocker, blockUnchecked, suggestDiscover } from './blockers.ts';
+import { type Coverage, excludeAsCrawlers } from './coverage.ts';
 
-const TABLE_CONCURRENCY = 16;
+const CHECK_CONCURRENCY = 16;
 
-/** What the config alone says of whether tables can do without their crawlers. */
-export function readConfigured(config: Config) {
-  const entriesFor = entryFinder(config);
-  const isConfigured = (table: Table): boolean => entriesFor(table.id).length > 0 && !table.settings.skip;
-  function findObjection(table: Table): string | undefined {
-    if (isConfigured(table)) return reasonNotToKeep(table);
-    if (table.settings.skip) return 'The config sets skip for it, so sync leaves it out.';
-    return reasonNotToKeep(table) ?? 'It is not in the config, so sync leaves it out.';
-  }
-  return { isConfigured, findObjection };
+export interface ExaminedTable extends TableReport {
+  findings?: Finding[];
 }
 
-const describe = ({ problem, mend }: Finding): string => `${problem} Mend: ${mend}`;
+export interface Verdict {
+  blockers: Blocker[];
+  table?: ExaminedTable;
+}
 
-function judge(table: Table, findings: Finding[]): ItemReport {
-  const [worst, ...others] = findings.toSorted((a, b) => Number(b.hidesData) - Number(a.hidesData));
-  if (worst?.hidesData) return { status: 'failed', reason: describe(worst), notes: others.map(describe) };
-  const unpartitioned =
-    tableKind(table) === 'unpartitioned' ? ['It has no partitions, so new files show by themselves.'] : [];
-  return { status: 'unchanged', notes: [...unpartitioned, ...findings.map(describe)] };
+/** A look at one table's data, or at one crawler's targets. */
+interface Check {
+  name: string;
+  table?: string;
+  run(item: TableContext): Promise<Verdict>;
+}
+
+export const describeFinding = ({ problem, mend }: Finding): string => `${problem} Fix: ${mend}`;
+
+async function examineTable(item: TableContext, table: Table): Promise<Verdict> {
+  const { findings } = await diagnose(item, table);
+  const hiding = findings.filter(({ hidesData }) => hidesData);
+  const [worst] = hiding;
+  const notes = findings.filter((finding) => finding !== worst).map(describeFinding);
+  if (!worst && tableKind(table) === 'unpartitioned')
+    notes.unshift('It has no partitions, so new files show by themselves.');
+  return {
+    blockers: hiding.map(({ problem, examples, mend }) => ({
+      kind: 'fixable',
+      table: table.id,
+      problem,
+      examples,
+      fix: mend,
+    })),
+    table: {
+      table: table.id,
+      status: worst ? 'failed' : 'unchanged',
+      reason: worst && describeFinding(worst),
+      notes,
+      findings,
+    },
+  };
+}
+
+async function searchTargets(item: TableContext, coverage: Coverage, configured: Table[]): Promise<Verdict> {
+  const blockers: Blocker[] = [];
+  for (const { url, exclusions } of coverage.openTargets) {
+    const datasets = await findDatasets(item, url, { exclusions, tables: [...coverage.neighbours, ...configured] });
+    if (datasets.length === 0) continue;
+    const problem = `No table reads the data in ${listExamples(tallyUp(datasets.map(({ location }) => location.url)))}.`;
+    const fix = suggestDiscover(coverage.crawler, url, exclusions);
+    blockers.push({ kind: 'fixable', problem, fix });
+  }
+  return { blockers };
+}
+
+/** One check for each table, however many crawlers share it, and one for each crawler that could find new tables. */
+function listChecks(context: Context, coverages: Coverage[]): Map<Coverage, Check[]> {
+  const links = coverages.flatMap(({ crawler, tables }) => tables.map((table) => ({ crawler, table })));
+  const byTable = new Map<Table, Check>();
+  for (const [table, sharing] of groupBy(links, (link) => link.table)) {
+    const crawlers = sharing.map(({ crawler }) => crawler);
+    const run = (item: TableContext) => examineTable(item, excludeAsCrawlers(table, crawlers));
+    byTable.set(table, { name: checkpointName(table), table: table.id, run });
+  }
+  let configured: ReturnType<typeof readExistingTables> | undefined;
+  const searchFor = (coverage: Coverage): Check => ({
+    name: `crawler ${coverage.crawler.Name}`,
+    async run(item) {
+      configured ??= readExistingTables(context, []);
+      return searchTargets(item, coverage, (await configured).tables);
+    },
+  });
+  return new Map(
+    coverages.map((coverage) => [
+      coverage,
+      [
+        ...coverage.tables.flatMap((table) => byTable.get(table) ?? []),
+        ...(coverage.openTargets.length > 0 ? [searchFor(coverage)] : []),
+      ],
+    ]),
+  );
+}
+
+function failCheck({ table }: Check, failure = ''): Verdict {
+  const reason = `${table ? 'It could not be checked.' : 'Its targets could not be searched for datasets.'} ${failure}`;
+  return {
+    blockers: [blockUnchecked(reason, table)],
+    table: table ? { table, status: 'failed', reason, notes: [] } : undefined,
+  };
 }
 
 /**
- * Examines each table once, however many crawlers share it. A verdict is undefined if the run stopped first. A table
- * that an earlier invocation finished has passed: had it failed, its crawlers would have been refused then.
+ * Looks at the data of these crawlers. A verdict is undefined if the run stopped first. A check that an earlier
+ * invocation finished has passed: had it failed, its crawlers would have been refused then.
  */
-export function examineTables(context: Context, tables: Table[], resume: Checkpoint | undefined) {
+export function examineCrawlers(context: Context, coverages: Coverage[], resume?: Checkpoint) {
   const isDue = dueTest(resume);
-  const judged = new Set<Table>();
-  const deliver = new Map<Table, (verdict?: TableReport) => void>();
-  const verdicts = new Map<Table, Promise<TableReport | undefined>>();
-  for (const table of new Set(tables)) {
-    verdicts.set(table, new Promise((resolve) => deliver.set(table, resolve)));
-    if (!isDue(checkpointName(table))) deliver.get(table)?.({ table: table.id, status: 'unchanged', notes: [] });
+  const checks = listChecks(context, coverages);
+  const items = [...new Set([...checks.values()].flat())];
+  const deliver = new Map<Check, (verdict?: Verdict) => void>();
+  const verdicts = new Map<Check, Promise<Verdict | undefined>>();
+  for (const check of items) {
+    verdicts.set(check, new Promise((resolve) => deliver.set(check, resolve)));
+    const table: ExaminedTable | undefined = check.table
+      ? { table: check.table, status: 'unchanged', notes: [] }
+      : undefined;
+    if (!isDue(check.name)) deliver.get(check)?.({ blockers: [], table });
   }
-  const running = runItems(context, {
-    items: [...verdicts.keys()],
-    name: checkpointName,
-    resume,
-    cursor: doctorCursor,
-    concurrency: TABLE_CONCURRENCY,
-    async work(table, item) {
-      const { findings } = await diagnose(item, table);
-      judged.add(table);
-      return judge(table, findings);
+  const judged = new Map<Check, Verdict>();
+  context.progress.begin(items.filter(({ table, name }) => table && isDue(name)).length);
+  const running = runItems(
+    { ...context, progress: SILENT },
+    {
+      items,
+      name: ({ name }) => name,
+      resume,
+      cursor: doctorCursor,
+      concurrency: CHECK_CONCURRENCY,
+      async work(check, item): Promise<ItemReport> {
+        const verdict = await check.run(item);
+        judged.set(check, verdict);
+        return verdict.table ?? { status: 'unchanged', notes: [] };
+      },
+      onEnd(check, entry) {
+        if (check.table) context.progress.finished({ table: check.table, ...entry });
+        deliver.get(check)?.(
+          judged.get(check) ?? (entry.status === 'failed' ? failCheck(check, entry.reason) : undefined),
+        );
+      },
     },
-    onEnd(table, entry) {
-      const report = { table: table.id, ...entry };
-      context.progress.finished(report);
-      if (judged.has(table)) deliver.get(table)?.(report);
-      else if (entry.status === 'failed')
-        deliver.get(table)?.({ ...report, reason: `It could not be checked. ${entry.reason}` });
-    },
-  }).finally(() => {
+  ).finally(() => {
     for (const resolve of deliver.values()) resolve();
   });
-  return { verdicts, running };
+  const waitFor = (coverage: Coverage): Promise<(Verdict | undefined)[]> =>
+    Promise.all((checks.get(coverage) ?? []).map((check) => verdicts.get(check)));
+  return { waitFor, running };
 }

@@ -4,10 +4,10 @@ import { listTriggers, type NamedCrawler } from '../aws/glue-crawlers.ts';
 import { groupBy } from '../collections.ts';
 import { errorMessage } from '../errors.ts';
 import type { Status } from '../run/report.ts';
-import { tallyUp, thousands } from '../text.ts';
+import { tallyUp } from '../text.ts';
+import type { Blocker } from './blockers.ts';
 import type { Coverage } from './coverage.ts';
-
-const REASONS_SHOWN = 3;
+import type { OutsideStarts } from './outside.ts';
 
 /** What `costs` and `retire` both say of a crawler. */
 export interface CrawlerReport {
@@ -19,6 +19,14 @@ export interface CrawlerReport {
   schedule?: 'running' | 'stopped' | 'none';
   /** The triggers that start it, whatever its schedule. Absent if they could not be read. */
   triggers?: string[];
+  outside?: OutsideStarts;
+  /** What starts it after this run of `retire`: none if it is off, and `unknown` if the triggers could not be read. */
+  startedBy?: ('schedule' | 'trigger' | 'outside' | 'unknown')[];
+  /** What it takes to switch it off, in order. */
+  nextSteps?: string[];
+  /** The first few of what keeps `retire` from stopping it. */
+  blockers?: Blocker[];
+  blockerCount?: number;
   tableCount?: number;
   /** The first few. The report's `tables` has them all. */
   tables?: string[];
@@ -77,11 +85,4 @@ export async function summariser(aws: Aws): Promise<(coverage: Coverage) => Summ
       ],
     };
   };
-}
-
-/** The first few of these sentences, and how many more there are. */
-export function inShort(sentences: string[]): string | undefined {
-  const more = sentences.length - REASONS_SHOWN;
-  const rest = more > 0 ? [`And ${thousands(more)} more.`] : [];
-  return [...sentences.slice(0, REASONS_SHOWN), ...rest].join(' ') || undefined;
 }

@@ -93,6 +93,21 @@ describe('costs', () => {
     expect(report.jobs[0].dollars).toBe(1);
   });
 
+  it.each([
+    ['5.1', '', 0.44],
+    ['6.0', '', 0.308],
+    ['6.0', 'prices: { dpuHour: 0.6 }', 0.42],
+    ['6.0', 'prices: { glue6DpuHour: 0.35 }', 0.35],
+  ])("prices a run on Glue %s with '%s' at $%d", async (GlueVersion, config, dollars) => {
+    addJobs(1, { ...spark(1), GlueVersion: '6.0' }, [jobRun(3600, { GlueVersion })]);
+    expect((await run(costs, {}, { config })).jobs[0].dollars).toBe(dollars);
+  });
+
+  it('shows the period in the zone that it is given', async () => {
+    const { stdout } = await cli(['costs', '--timezone', 'asia/tokyo']);
+    expect(stdout).toMatch(/^Estimates for the last 30 days up to \d{4}-\d\d-\d\d \d\d:\d\d Asia\/Tokyo,/);
+  });
+
   it.each(['GetCrawlers', 'ListCrawls', 'GetTables', 'GetJobs', 'GetJobRuns'])(
     'reports a denied %s and prices the rest',
     async (action) => {
@@ -116,7 +131,7 @@ describe('costs', () => {
     const { status, stdout } = await cli(['costs']);
     expect(status).toBe(0);
     expect(stdout).toMatch(/^Estimates for the last 30 days/);
-    expect(stdout).toMatch(/^evil\\u001b\[2J +1 +10\.0 +\$4\.40 +\$53\.53 +█{12} +no$/m);
+    expect(stdout).toMatch(/^evil\\u001b\[2J +1 +10\.0 +\$4\.40 +\$53\.53 +█{12} +not yet$/m);
   });
 
   it.each(['0', '366', '1.5', 'month'])('refuses --days %s before any call', async (days) => {

@@ -1,7 +1,9 @@
 import { once } from 'node:events';
 import { describe, expect, it } from 'vitest';
+import { costs } from '../../src/commands/costs.ts';
 import { retire } from '../../src/commands/retire.ts';
-import { configFile, fill, useLake } from '../support/harness.ts';
+import { fitsSchedule } from '../../src/crawlers/outside.ts';
+import { configFile, fill, NOW, useLake } from '../support/harness.ts';
 
 const { sandbox, table, run, cli } = await useLake();
 const config = 'tables: db.*';
@@ -17,9 +19,12 @@ const writes = () =>
 const deny = (action, error = 'AccessDeniedException') =>
   sandbox.intercept((call) => (call.action === action ? { error } : undefined));
 
-function addCrawler(more = {}, Name = 'c') {
+function addCrawler(more = {}, Name = 'c', hoursAgo = []) {
   const crawler = { Name, DatabaseName: 'db', State: 'READY', ...s3('s3://lake/t/'), ...schedule('SCHEDULED') };
-  sandbox.glue.putCrawler({ ...crawler, ...more });
+  sandbox.glue.putCrawler(
+    { ...crawler, ...more },
+    hoursAgo.map((hours) => ({ StartTime: new Date(NOW.getTime() - hours * 3_600_000) })),
+  );
 }
 
 describe("a crawler's tables", () => {
@@ -33,7 +38,7 @@ describe("a crawler's tables", () => {
     ['the bucket', s3('s3://lake'), ['db.elsewhere', 'db.t', 'db.t2']],
     ['half a folder name', s3('s3://lake/sal'), []],
     ['another bucket', s3('s3://lake2/sales/t/'), []],
-    ['an excluded folder', excluding, ['db.t', 'db.t2']],
+    ['an excluded folder', excluding, ['db.t']],
     ['catalog targets', catalog('Other', 'T'), ['other.t']],
     ['the mark that it left', { Name: 'marker', ...s3('s3://lake/sales/t/') }, ['db.elsewhere', 'db.t']],
   ])('are found from %s', async (_, crawler, expected) => {
@@ -49,10 +54,11 @@ describe("a crawler's tables", () => {
     healthy();
     for (let at = 0; at < 20; at++) addCrawler({}, `c${at}`);
     await run(retire, { crawlers: 'c0' }, { config });
-    const forOne = sandbox.calls.length;
+    const readings = () => sandbox.calls.filter(({ action }) => action !== 'ListCrawls');
+    const forOne = readings().length;
     sandbox.clearCalls();
     expect((await run(retire, {}, { config })).crawlers).toHaveLength(20);
-    expect(sandbox.calls).toHaveLength(forOne);
+    expect(readings()).toHaveLength(forOne);
   });
 });
 
@@ -75,6 +81,7 @@ describe('retire', () => {
   });
 
   const whole = s3('s3://lake/');
+  const plantDataset = () => sandbox.s3.put('s3://lake/new/dt=2024-03-04/a.csv', 'id\n1\n');
   const iceberg = () => table([], [], { name: 'db.i', parameters: { table_type: 'iceberg' } });
   const mixed = { Targets: { ...whole.Targets, JdbcTargets: [{ Path: 'x' }], DeltaTargets: [] } };
   it.each([
@@ -90,6 +97,7 @@ describe('retire', () => {
     ['It writes to catalog 999999999999', { crawler: { CatalogId: '999999999999' } }],
     ['1 folder with data but no partition', { plant: (t) => t.write('dt=2024-01-01/a') }],
     ['more than one partition', { plant: (t) => t.register(['2024-03-02'], 'dt=2024-03-03/') }],
+    ['No table reads the data in s3://lake/new/', { crawler: whole, plant: plantDataset }],
     ['AWS denied glue:GetTables', { plant: () => deny('GetTables') }],
     ['db.t: It could not be checked', { plant: () => deny('ListObjectsV2', 'AccessDenied') }],
   ])('refuses with "%s"', async (reason, given) => {
@@ -101,7 +109,52 @@ describe('retire', () => {
       ok: false,
       crawlers: [{ status: 'failed', reason: expect.stringContaining(reason) }],
     });
+    expect(report.crawlers[0].nextSteps).toContain(report.crawlers[0].blockers[0].fix);
     expect(writes()).toEqual([]);
+    const [estimate] = (await run(costs, {}, { config: given.config ?? config })).crawlers;
+    if (given.config === '') expect(estimate.takeOver).toBe('likely');
+    else
+      expect(estimate).toMatchObject({
+        canTakeOver: expect.toBeOneOf([false, null]),
+        whyNot: report.crawlers[0].reason,
+      });
+  });
+
+  it('stops the crawler that costs says yes to', async () => {
+    healthy();
+    addCrawler(whole);
+    expect((await run(costs, {}, { config })).crawlers).toMatchObject([{ takeOver: 'yes', canTakeOver: true }]);
+    expect(await run(retire, {}, { config })).toMatchObject({ ok: true, allOff: false });
+    expect(await run(retire, { yes: true }, { config })).toMatchObject({ ok: true, allOff: true });
+  });
+
+  it.each([
+    ['without partitions', () => table([], ['a.csv'], { name: 'db.i' })],
+    ['in Iceberg format', iceberg],
+  ])('is not held back by skip on a table %s', async (_, plant) => {
+    plant();
+    addCrawler(s3('s3://lake/i/'));
+    const report = await run(retire, { yes: true }, { config: 'tables: { match: db.i, skip: true }' });
+    expect([report.ok, stateOf()]).toEqual([true, 'NOT_SCHEDULED']);
+  });
+
+  it('takes the tables of a source as configured, and does not warn of new tables there', async () => {
+    healthy();
+    addCrawler(whole);
+    const [crawler] = (await run(retire, {}, { config: 'sources: { location: "s3://lake/", database: db }' })).crawlers;
+    expect(crawler.status).toBe('changed');
+    expect(crawler.notes.join()).not.toContain('new tables');
+  });
+
+  it("prints a fix on its own line, whatever a folder's name says", async () => {
+    healthy().write('dt=2024-01-01/a');
+    healthy('db.u').write('odd. Fix: rm/a');
+    addCrawler(s3('s3://lake/t/', 's3://lake/u/'));
+    const { stdout } = await cli(['retire', '--config', configFile(config)]);
+    expect(stdout).toMatch(
+      /^ {2}db\.t: 1 folder with data but no partition.*\n.*dt=2024-01-01.*\n {2}Fix: .*uncrawl /m,
+    );
+    expect(stdout).toContain('odd. Fix: rm');
   });
 
   it("refuses when --catalog-id names another account than the crawler's", async () => {
@@ -152,7 +205,7 @@ describe('retire', () => {
     for (const [values, folder] of Object.entries(t.partitions())) t.register(values.split(','), folder);
     addCrawler(catalog('db', 't'));
     const { crawlers } = await run(retire, {}, { config });
-    expect(crawlers[0].notes).toEqual([expect.stringContaining('cannot see schema changes in db.t')]);
+    expect(crawlers[0].notes).toEqual([expect.stringContaining('not see schema changes in db.t')]);
   });
 
   it('says what would no longer happen', async () => {
@@ -163,7 +216,7 @@ describe('retire', () => {
     const { crawlers } = await run(retire, {}, { config });
     const all = [
       'new tables will be created from new folders under s3://lake/',
-      'cannot see schema changes in db.t',
+      'not see schema changes in db.t',
       'several times a day',
       'until prune',
       'crawling now',
@@ -190,6 +243,7 @@ describe('retire', () => {
     deny('GetTriggers');
     const [crawler] = (await run(retire, {}, { config })).crawlers;
     expect(crawler.triggers).toBeUndefined();
+    expect(crawler.startedBy).toContain('unknown');
     expect(crawler.notes[0]).toContain('is not known. AWS denied glue:GetTriggers');
   });
 
@@ -197,10 +251,10 @@ describe('retire', () => {
     const t = healthy();
     addCrawler({ Schedule: undefined });
     sandbox.glue.putTrigger({ Name: 'nightly', State: 'ACTIVATED', Actions: [{ CrawlerName: 'c' }] });
-    const advice = async () => (await run(retire, { yes: true }, { config })).crawlers[0].notes[1];
-    expect(await advice()).toContain('can be taken out');
+    const advice = async () => (await run(retire, { yes: true }, { config })).crawlers[0].nextSteps.at(-1);
+    expect(await advice()).toContain('Its tables are ready, so take it out of the actions of trigger nightly');
     t.write('dt=2024-01-01/a');
-    expect(await advice()).toContain('Leave its triggers');
+    expect(await advice()).toContain('After that, take it out');
     expect(writes()).toEqual([]);
   });
 
@@ -259,6 +313,87 @@ describe('retire', () => {
     expect([status, stateOf("sales o'clock"), stateOf('other')]).toEqual([1, 'NOT_SCHEDULED', 'SCHEDULED']);
     expect(stdout).toContain('did you mean "other"?');
     expect(stdout).toContain(`uncrawl retire 'sales o'\\''clock' --undo --yes`);
+  });
+});
+
+describe('are they all off?', () => {
+  it.each([
+    ['JdbcTargets', 'from the migrations'],
+    ['DynamoDBTargets', 'from the migrations'],
+    ['DeltaTargets', 'Athena reads new Delta commits'],
+    ['IcebergTargets', 'commit through the Glue catalog'],
+    ['HudiTargets', "Hudi's sync"],
+  ])('not while one with %s runs, whose next step turns it off', async (kind, advice) => {
+    healthy();
+    addCrawler();
+    const other = { DatabaseName: 'crm', Targets: { [kind]: [{}] } };
+    addCrawler(other, 'other');
+    const report = await run(retire, { yes: true }, { config });
+    expect(report).toMatchObject({ ok: false, allOff: false, problems: [expect.stringContaining(advice)] });
+    expect(report.crawlers).toMatchObject([
+      { startedBy: [], nextSteps: [] },
+      { startedBy: ['schedule'], nextSteps: [expect.stringMatching(/stop-crawler-schedule --crawler-name other$/)] },
+    ]);
+    expect(await run(retire, { crawlers: 'c' }, { config })).toMatchObject({ ok: true, allOff: true });
+    addCrawler({ ...other, ...schedule('NOT_SCHEDULED') }, 'other');
+    expect(await run(retire, {}, { config })).toMatchObject({ ok: true, allOff: true });
+  });
+
+  // The schedule is at 02:00, which is 10 hours ago.
+  const none = { Schedule: undefined };
+  const stopped = schedule('NOT_SCHEDULED');
+  it.each([
+    ['daily crawls without a schedule', none, [5, 29, 53], ['outside']],
+    ['weekly ones', none, [150, 318], ['outside']],
+    ['a single recent one', none, [100], ['outside']],
+    ['a last crawl and no history', { ...none, LastCrawl: { StartTime: NOW } }, [], ['outside']],
+    ['daily ones that have ceased', none, [53, 77, 101], []],
+    ['a single old one', none, [300], []],
+    ["a stopped schedule's own", stopped, [9.9, 33.9], []],
+    ["others beside a stopped schedule's", stopped, [5, 9.9, 29, 33.9], ['outside']],
+    ["others beside a running schedule's", {}, [5, 9.9, 29, 33.9], ['outside']],
+    ['those of an earlier schedule', {}, [5, 29], []],
+  ])('goes by %s', async (_, crawler, hoursAgo, startedBy) => {
+    healthy();
+    addCrawler(crawler, 'c', hoursAgo);
+    const isOff = startedBy.length === 0;
+    const nextSteps = isOff ? [] : [expect.stringContaining('StartCrawler')];
+    const report = await run(retire, { yes: true }, { config });
+    expect(report).toMatchObject({ ok: isOff, allOff: isOff, crawlers: [{ startedBy, nextSteps }] });
+  });
+
+  it('goes by the last crawl when the history is denied, and gives times in the zone', async () => {
+    healthy();
+    addCrawler({ ...none, LastCrawl: { StartTime: NOW } });
+    deny('ListCrawls');
+    const [crawler] = (await run(retire, { timezone: 'Asia/Tokyo' }, { config })).crawlers;
+    expect(crawler.notes[0]).toContain('AWS denied glue:ListCrawls');
+    expect(crawler.nextSteps[0]).toMatch(/last at 2024-03-05 21:00 Asia\/Tokyo.*off from 2024-03-13 21:00/);
+  });
+
+  it.each([
+    ['0 2', '02:15', true],
+    ['0 2', '02:16', false],
+    ['0 2', '01:59', false],
+    ['55 23', '00:03', true],
+    ['0 */4', '08:01', true],
+    ['0 */4', '09:01', false],
+    ['30 1/6', '07:30', true],
+    ['0/30 9-17', '17:31', true],
+    ['0,30 22-2', '01:31', true],
+    ['0,30 22-2', '03:01', false],
+  ])('takes cron(%s ...) to explain a crawl at %s: %s', (cron, time, expected) => {
+    expect(fitsSchedule(`cron(${cron} * * ? *)`, Date.parse(`2024-03-05T${time}Z`))).toBe(expected);
+  });
+
+  it('is answered in words and in the exit status', async () => {
+    healthy();
+    addCrawler();
+    const args = ['retire', '--yes', '--config', configFile(config)];
+    expect(await cli(args)).toMatchObject({ status: 0, stdout: expect.stringContaining('It is off.') });
+    sandbox.glue.putTrigger({ Name: 'nightly', State: 'ACTIVATED', Actions: [{ CrawlerName: 'c' }] });
+    const stdout = expect.stringMatching(/Next: .*trigger nightly.*1 crawler goes on running/s);
+    expect(await cli(args)).toMatchObject({ status: 1, stdout });
   });
 });
 

@@ -1,13 +1,13 @@
-import { costs } from '../../commands/costs.ts';
-import { retire } from '../../commands/retire.ts';
+import { type CostsReport, costs } from '../../commands/costs.ts';
+import { type RetireReport, retire } from '../../commands/retire.ts';
 import type { CrawlerEstimate, JobEstimate } from '../../costs/estimate.ts';
+import { describeProblem } from '../../crawlers/blockers.ts';
+import { formatMinute, goesOnRunning } from '../../crawlers/next-steps.ts';
+import { describeFinding, type ExaminedTable } from '../../crawlers/readiness.ts';
 import type { CrawlerReport } from '../../crawlers/summary.ts';
 import { plural, printable, shellWord, thousands } from '../../text.ts';
 import { type Column, countEntries, grid, styled, wrapped } from '../format.ts';
 import { type View, view } from '../view.ts';
-
-type Costs = Awaited<ReturnType<typeof costs.execute>>;
-type Retirement = Awaited<ReturnType<typeof retire.execute>>;
 
 const ROWS_SHOWN = 25;
 const BAR_WIDTH = 12;
@@ -55,10 +55,21 @@ function ranking<Row extends CrawlerEstimate | JobEstimate>(
   return [table + (more > 0 ? `\n... and ${thousands(more)} more, which --json lists.` : '')];
 }
 
-function crawlerCosts({ crawlers, totals: { crawlers: total }, days }: Costs): string[] {
+/** Each fix has a line of its own, from which a command is easier to copy. */
+function listBlockers({ blockers = [], blockerCount = 0 }: CrawlerReport): string[] {
+  const lines = blockers.flatMap((blocker, at) => [
+    describeProblem(blocker),
+    ...(blocker.examples?.length ? [`Such as: ${blocker.examples.slice(0, 2).join(', ')}`] : []),
+    ...(blocker.fix === blockers[at + 1]?.fix ? [] : [`Fix: ${blocker.fix}`]),
+  ]);
+  return blockerCount > blockers.length ? [...lines, `And ${thousands(blockerCount - blockers.length)} more.`] : lines;
+}
+
+function crawlerCosts({ crawlers, totals: { crawlers: total }, days }: CostsReport): string[] {
   if (!total) return [];
   if (crawlers.length === 0) return ['There are no crawlers in this region.'];
-  const takeable = crawlers.filter(({ canTakeOver }) => canTakeOver);
+  const takeable = crawlers.filter(({ uncrawlDollarsPerYear }) => uncrawlDollarsPerYear !== undefined);
+  const unready = takeable.filter(({ canTakeOver }) => !canTakeOver);
   return [
     ...ranking(
       crawlers,
@@ -72,22 +83,24 @@ function crawlerCosts({ crawlers, totals: { crawlers: total }, days }: Costs): s
         {
           title: 'TAKE OVER',
           movable: true,
-          cell: ({ canTakeOver, uncrawlDollarsPerYear = 0 }) =>
-            canTakeOver ? `yes, for ${money(uncrawlDollarsPerYear)} a year` : canTakeOver === null ? 'unknown' : 'no',
+          cell: ({ takeOver, canTakeOver, uncrawlDollarsPerYear = 0 }) =>
+            canTakeOver ? `${takeOver}, for ${money(uncrawlDollarsPerYear)} a year` : takeOver,
           style: ({ canTakeOver }) => (canTakeOver ? 'green' : 'yellow'),
         },
       ],
-      (row) => [row.reason, row.whyNot, ...row.notes],
+      (row) => [...new Set([row.reason, ...listBlockers(row)]), ...row.notes],
     ),
     paragraph([
       `${plural(crawlers.length, 'crawler')}: ${plural(total.runs, 'run')} cost ${money(total.dollars)} in ${plural(days, 'day')}, about ${money(total.dollarsPerYear)} a year.`,
       takeable.length > 0 &&
-        `uncrawl can take over ${thousands(takeable.length)}, which would save about ${money(total.savingPerYear)} a year.`,
+        `uncrawl could take over ${thousands(takeable.length)}${unready.length > 0 ? `, ${thousands(unready.length)} of them after the fixes above` : ''}, which would save about ${money(total.savingPerYear)} a year.`,
+      crawlers.some(({ takeOver }) => takeOver === 'likely') &&
+        'No data was looked at: that happens once the tables are in a config, which retire needs too.',
     ]),
   ];
 }
 
-function jobCosts({ jobs, totals: { jobs: total }, days }: Costs): string[] {
+function jobCosts({ jobs, totals: { jobs: total }, days }: CostsReport): string[] {
   if (!total) return [];
   const active = jobs.filter(({ dollars, status }) => dollars || status === 'failed');
   if (active.length === 0) return ['No Glue job ran.'];
@@ -116,17 +129,40 @@ function jobCosts({ jobs, totals: { jobs: total }, days }: Costs): string[] {
   ];
 }
 
-function renderCosts(report: Costs): string {
-  const { days, prices, problems } = report;
-  const heading = `Estimates for the last ${plural(days, 'day')}, at $${prices.dpuHour} a DPU-hour ($${prices.flexDpuHour} Flex). They are not your bill.`;
+function renderCosts(report: CostsReport): string {
+  const { days, to, timezone, prices, problems } = report;
+  const until = timezone ? ` up to ${formatMinute(timezone, to)}` : '';
+  const heading = `Estimates for the last ${plural(days, 'day')}${until}, at $${prices.dpuHour} a DPU-hour ($${prices.flexDpuHour} Flex, $${prices.glue6DpuHour} Glue 6). They are not your bill.`;
   const failures = problems.map((problem) => styled('red', paragraph([problem])));
   return [paragraph([heading]), ...crawlerCosts(report), ...jobCosts(report), ...failures].join('\n\n');
 }
 
-/** A command is easier to copy from a line of its own. */
-const fixApart = (text: string): string[] => text.split(/(?<=\.) (?=Fix: )/);
+function explainCrawler(report: CrawlerReport): string[] {
+  const { status, reason, refused, notes, blockers = [], nextSteps = [] } = report;
+  // The closing lines say how to apply the plan.
+  const steps = status === 'changed' && !goesOnRunning(report) ? [] : nextSteps;
+  return [
+    ...(reason && !refused ? [reason] : []),
+    ...listBlockers(report),
+    ...notes,
+    ...steps.filter((step) => !blockers.some(({ fix }) => fix === step)).map((step) => `Next: ${step}`),
+  ];
+}
 
-function renderRetirement({ crawlers, tables, dryRun, undo }: Retirement): string {
+const explainTable = ({ notes, findings = [] }: ExaminedTable): string[] =>
+  notes.flatMap((note) => {
+    const finding = findings.find((finding) => describeFinding(finding) === note);
+    return finding ? [finding.problem, `Fix: ${finding.mend}`] : note;
+  });
+
+function answerAllOff({ crawlers, allOff }: RetireReport): string | false {
+  if (allOff) return crawlers.length === 1 ? 'It is off.' : 'They are all off.';
+  const running = crawlers.filter(goesOnRunning).length;
+  return running > 0 && `${plural(running, 'crawler goes', 'crawlers go')} on running until you take the steps above.`;
+}
+
+function renderRetirement(report: RetireReport): string {
+  const { crawlers, tables, dryRun, undo } = report;
   if (crawlers.length === 0) return undo ? 'No schedule is stopped.' : 'There are no crawlers in this region.';
   const done = undo ? 'started' : 'stopped';
   const words: Partial<Record<CrawlerReport['status'], string>> = { changed: dryRun ? 'planned' : done };
@@ -138,6 +174,7 @@ function renderRetirement({ crawlers, tables, dryRun, undo }: Retirement): strin
       style: ({ status }) => (status === 'changed' ? 'green' : status === 'failed' ? 'red' : undefined),
     },
     { title: 'SCHEDULE', cell: (row) => row.schedule },
+    { title: 'STARTED BY', spare: true, cell: ({ startedBy }) => startedBy && (startedBy.join(', ') || 'nothing') },
     {
       title: undo ? '' : 'TABLES',
       movable: true,
@@ -146,19 +183,22 @@ function renderRetirement({ crawlers, tables, dryRun, undo }: Retirement): strin
     },
   ];
   const changed = crawlers.filter(({ status }) => status === 'changed');
-  const count = countEntries(crawlers, 'crawler');
+  const count = countEntries(
+    crawlers.map((row) => (goesOnRunning(row) ? { status: 'failed' } : row)),
+    'crawler',
+  );
   const remarked = tables.filter(({ status, notes }) => status === 'unchanged' && notes.length > 0);
   const schedules = plural(changed.length, 'schedule');
   const names = changed.map(({ crawler }) => printable(shellWord(crawler))).join(' ');
   const planned = dryRun && changed.length > 0;
   return [
-    grid(crawlers, columns, ({ reason, notes }) => [reason ?? [], notes].flat().flatMap(fixApart)),
-    remarked.length > 0 &&
-      grid(remarked, [{ title: 'REMARKS ON TABLES', cell: (row) => row.table }], (row) => row.notes.flatMap(fixApart)),
+    grid(crawlers, columns, explainCrawler),
+    remarked.length > 0 && grid(remarked, [{ title: 'REMARKS ON TABLES', cell: (row) => row.table }], explainTable),
     paragraph([
       `${count}.${dryRun ? '' : ` ${undo ? 'Started' : 'Stopped'} ${schedules}.`}`,
       planned && `Nothing was changed: --yes would ${undo ? 'start' : 'stop'} ${schedules}.`,
       planned && !undo && 'Make sure first that sync runs every day with this config.',
+      answerAllOff(report),
     ]),
     !dryRun && !undo && changed.length > 0 && `To go back: uncrawl retire ${names} --undo --yes`,
   ]

@@ -1,0 +1,37 @@
+import type { Config } from '../config/schema.ts';
+import { listExclusions } from '../tables/exclusions.ts';
+import { tableKind } from '../tables/kind.ts';
+import { folderIn, parseLocation, type Table } from '../tables/table.ts';
+import { listExamples, tallyUp } from '../text.ts';
+import { type Coverage, excludeAsCrawlers } from './coverage.ts';
+
+const listTables = (tables: Table[]): string => listExamples(tallyUp(tables.map(({ id }) => id)));
+
+const isWatched = ({ sources = [] }: Config, url: string): boolean =>
+  sources.some(({ location }) => {
+    const root = parseLocation(location);
+    return root && folderIn(root, url) !== undefined;
+  });
+
+/** What the crawler does today that nothing will do afterwards. */
+export function listLosses(config: Config, coverage: Coverage): string[] {
+  const { crawler, tables, openTargets } = coverage;
+  const unwatched = openTargets.map(({ url }) => url).filter((url) => !isWatched(config, url));
+  const synced = tables.filter((table) => tableKind(table) === 'partitioned' && !table.settings.skip);
+  const unexcluded = synced.filter(
+    (table) => listExclusions(excludeAsCrawlers(table, [crawler])).length > listExclusions(table).length,
+  );
+  const deletes = crawler.SchemaChangePolicy?.DeleteBehavior === 'DELETE_FROM_DATABASE';
+  // A cron expression with one minute and one hour runs once a day at most.
+  const frequent = /^cron\((?!\s*\d+\s+\d+\s)/.test(crawler.Schedule?.ScheduleExpression ?? '');
+  return [
+    unwatched.length > 0 &&
+      `No new tables will be created from new folders under ${listExamples(tallyUp(unwatched))}, unless you list that under sources.`,
+    `Sync will not see schema changes in ${listTables(tables)}.`,
+    unexcluded.length > 0 &&
+      `Sync does not read the crawler's exclude patterns: copy them, as whole URLs, to exclusions for ${listTables(unexcluded)}.`,
+    frequent && 'It runs several times a day; a folder that sync did not create ahead will wait for the next sync.',
+    deletes && synced.length > 0 && 'Partitions whose folders are gone will stay until prune removes them.',
+    crawler.State === 'RUNNING' && 'It is crawling now, and that crawl will run to its end.',
+  ].filter((note) => typeof note === 'string');
+}
