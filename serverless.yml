@@ -22,6 +22,7 @@ provider:
       logFormat: JSON
   environment:
     UNCRAWL_CONFIG: uncrawl.yml
+    UNCRAWL_STATE: ${uncrawl:state}
     ALERT_TOPIC_ARN: ${uncrawl:topic}
     STATE_MACHINE_ARN: ${uncrawl:stateMachine}
     # The role may change partitions for sync, so the function holds the other commands to stack.allow itself.

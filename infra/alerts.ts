@@ -1,5 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Config } from '../src/config/schema.ts';
+import { UsageError } from '../src/errors.ts';
+import { printable } from '../src/text.ts';
 import {
   allowService,
   arnOf,
@@ -117,16 +119,30 @@ const stateMachineRule = (topic: Value): Resource =>
     ],
   );
 
+/** SNS allows an address one subscription. One that is under `email` has no filter, and so hears everything. */
+function subscribeEmails({ stack, tables = [] }: Config, TopicArn: Value): Resources {
+  const { email = [], owners = {} } = stack?.alerts ?? {};
+  const idle = Object.keys(owners).find((name) => !tables.some(({ owner }) => owner === name));
+  if (idle !== undefined)
+    throw new UsageError(printable(`stack.alerts.owners.${idle}: no entry under tables has this owner.`));
+  const resources: Resources = {};
+  for (const Endpoint of [...email, ...Object.values(owners).flat()]) {
+    const owner = Object.keys(owners).filter((name) => owners[name]?.includes(Endpoint));
+    const FilterPolicy = email.includes(Endpoint) ? undefined : { owner };
+    // An id that follows the address keeps its confirmation when the lists change.
+    resources[`Email${createHash('sha256').update(Endpoint).digest('hex').slice(0, 12)}`] = {
+      Type: 'AWS::SNS::Subscription',
+      Properties: { TopicArn, Protocol: 'email', Endpoint, FilterPolicy },
+    };
+  }
+  return resources;
+}
+
 /** The one topic, what EventBridge sends to it, and the queue for events that could not be delivered. */
-export function alertsOf({ stack }: Config): { topic: Value; keys: Value[]; resources: Resources } {
-  const { topic: own, email = [], glueJobs = true } = stack?.alerts ?? {};
+export function alertsOf(config: Config): { topic: Value; keys: Value[]; resources: Resources } {
+  const { topic: own, glueJobs = true } = config.stack?.alerts ?? {};
   const topic = own ?? ref('AlertTopic');
   const rules = { StateMachineRule: stateMachineRule(topic), ...(glueJobs && { GlueJobRule: glueJobRule(topic) }) };
-  // An id that follows the address keeps its confirmation when the list changes.
-  const subscriptions = email.map((Endpoint) => [
-    `Email${createHash('sha256').update(Endpoint).digest('hex').slice(0, 12)}`,
-    { Type: 'AWS::SNS::Subscription', Properties: { TopicArn: topic, Protocol: 'email', Endpoint } },
-  ]);
   const queue = arnOf('UndeliveredQueue');
   const fromRules = { ArnEquals: { 'aws:SourceArn': Object.keys(rules).map(arnOf) } };
   return {
@@ -134,7 +150,7 @@ export function alertsOf({ stack }: Config): { topic: Value; keys: Value[]; reso
     keys: own ? [] : [arnOf('AlertKey')],
     resources: {
       ...(!own && NEW_TOPIC),
-      ...Object.fromEntries(subscriptions),
+      ...subscribeEmails(config, topic),
       ...rules,
       UndeliveredQueue: {
         Type: 'AWS::SQS::Queue',

@@ -8,7 +8,7 @@ const HOURS_WITHOUT_A_RUN = 26;
 
 const dimensions = (values: Record<string, Value>) => Object.entries(values).map(([Name, Value]) => ({ Name, Value }));
 
-export function alarms(topic: Value, schedules: Schedule[]): Resources {
+export function alarms(topic: Value, schedules: Schedule[], scanBudgetBytes: number): Resources {
   // The alarm's name is the subject of its email.
   const alarm = (name: string, advice: string, metric: object): Resource => ({
     Type: 'AWS::CloudWatch::Alarm',
@@ -34,6 +34,17 @@ export function alarms(topic: Value, schedules: Schedule[]): Resources {
         MetricName: 'ApproximateNumberOfMessagesVisible',
         Dimensions: dimensions({ QueueName: { 'Fn::GetAtt': ['UndeliveredQueue', 'QueueName'] } }),
         Statistic: 'Maximum',
+      },
+    ),
+    ScanBudgetAlarm: alarm(
+      'Athena scanned the whole budget',
+      "The freshness function's queries scanned athena.scanBudgetGb within an hour, so some tables may not have been checked. Its log says what each table scanned.",
+      {
+        Namespace: NAMESPACE,
+        MetricName: 'BytesScanned',
+        Dimensions: dimensions({ service: SERVICE }),
+        Period: HOUR,
+        Threshold: scanBudgetBytes,
       },
     ),
   };

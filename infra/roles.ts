@@ -19,6 +19,7 @@ import {
   s3Arn,
   type Value,
 } from './cloudformation.ts';
+import { allowState, planState } from './state.ts';
 
 const MAX_POLICY = 10_240;
 /** The longest that a `${…}` or an ARN from `Fn::GetAtt` becomes. */
@@ -102,6 +103,7 @@ export function functionRoles(config: Config, topic: Value, topicKeys: Value[], 
     [true, false].every((repairing) => listWithheldActions(switches, repairing).some((each) => each.action === action));
   const switched = (...names: (keyof typeof SWITCHED_ACTIONS)[]): string[] =>
     names.flatMap((name) => SWITCHED_ACTIONS[name]).filter((action) => !isWithheld(action));
+  const state = planState(config);
   const common = (logGroup: string): Statement[] => [
     ...allow('Log', ['logs:CreateLogStream', 'logs:PutLogEvents'], [arnOf(logGroup)]),
     ...allow('ListData', LIST_BUCKET, buckets.map(s3Arn)),
@@ -112,17 +114,18 @@ export function functionRoles(config: Config, topic: Value, topicKeys: Value[], 
     ),
     // Glue reads a registry's schema on behalf of whoever gets its table, and takes no resource for that.
     ...allow('ReadSchemas', ['glue:GetSchemaVersion'], ['*']),
+    ...allowState(state),
     ...allow('Alert', ['sns:Publish'], [topic]),
     ...allow('CarryOn', ['states:StartExecution'], [STATE_MACHINE_ARN]),
     ...allow('KeepFailedEvents', ['sqs:SendMessage'], [arnOf('UndeliveredQueue')]),
     ...allow('UseKeys', ['kms:Decrypt', 'kms:Encrypt', 'kms:GenerateDataKey*'], [...new Set(kmsKeys), ...topicKeys]),
   ];
   // A denial holds even where a bucket's own policy lets the whole account write.
-  const neverWrite = (where: object): Statement => ({
+  const neverWrite = (...except: Value[]): Statement => ({
     Sid: 'NeverWriteData',
     Effect: 'Deny',
     Action: ['s3:PutObject*', 's3:DeleteObject*'],
-    ...where,
+    NotResource: [state.objects, ...except],
   });
   const dataSource = config.athena?.catalog && plainText('athena.catalog', config.athena.catalog);
   const results = queries.results ? [queries.results.objects] : [];
@@ -137,7 +140,7 @@ export function functionRoles(config: Config, topic: Value, topicKeys: Value[], 
       ),
       // Glue cannot limit the listing of crawlers, or their schedules, to a resource.
       ...allow('Crawlers', switched('readCrawlers', 'stopCrawlers'), ['*']),
-      neverWrite({ Resource: '*' }),
+      neverWrite(),
     ]),
     FreshnessRole: role(config, 'lambda', [
       ...common('FreshnessLogGroup'),
@@ -165,7 +168,7 @@ export function functionRoles(config: Config, topic: Value, topicKeys: Value[], 
         results,
       ),
       ...allow('LakeFormation', lakeFormation ? ['lakeformation:GetDataAccess'] : [], ['*']),
-      neverWrite(results.length > 0 ? { NotResource: results } : { Resource: '*' }),
+      neverWrite(...results),
     ]),
   };
 }

@@ -1,3 +1,4 @@
+import { scanBudgetBytes } from '../src/config/freshness.ts';
 import type { Config } from '../src/config/schema.ts';
 import { configuredPatterns } from '../src/config/settings.ts';
 import { alertsOf } from './alerts.ts';
@@ -6,24 +7,28 @@ import { type Resources, ref, STATE_MACHINE_ARN } from './cloudformation.ts';
 import { alarms, dashboard } from './monitoring.ts';
 import { functionRoles } from './roles.ts';
 import { scheduleResources, schedulesOf } from './schedules.ts';
+import { planState } from './state.ts';
 import { stateMachineResources } from './state-machine.ts';
 
 /** Everything in serverless.yml that depends on uncrawl.yml. Throws `UsageError` if the config cannot be deployed. */
 export function stackOf(config: Config, now = new Date()) {
   const alerts = alertsOf(config);
   const queries = queriesOf(config);
+  const state = planState(config);
   const schedules = schedulesOf(config);
   const resources: Resources = {
     ...functionRoles(config, alerts.topic, alerts.keys, queries),
     ...scheduleResources(config, schedules, now),
     ...stateMachineResources(config),
     ...queries.resources,
+    ...state.resources,
     ...alerts.resources,
-    ...alarms(alerts.topic, schedules),
+    ...alarms(alerts.topic, schedules, scanBudgetBytes(config.athena)),
     Dashboard: dashboard(),
   };
   const outputs = {
     AlertTopicArn: { Value: alerts.topic },
+    StateUrl: { Value: state.url },
     StateMachineArn: { Value: ref('StateMachine') },
     UndeliveredQueueUrl: { Value: ref('UndeliveredQueue') },
     PartitionsRoleName: { Value: ref('PartitionsRole') },
@@ -31,6 +36,7 @@ export function stackOf(config: Config, now = new Date()) {
   };
   return {
     topic: alerts.topic,
+    state: state.url,
     stateMachine: STATE_MACHINE_ARN,
     workgroup: queries.workgroup,
     logRetentionDays: config.stack?.logRetentionDays ?? 90,

@@ -34,6 +34,11 @@ export const freshnessSettings = {
     .describe('How to tell whether these tables are up to date'),
 };
 
+const SCAN_BUDGET_GB = 200;
+
+export const scanBudgetBytes = ({ scanBudgetGb = SCAN_BUDGET_GB }: { scanBudgetGb?: number } = {}): number =>
+  Math.ceil(scanBudgetGb * 2 ** 30);
+
 export const athenaSettings = {
   athena: section({
     workgroup: text('the name of an Athena workgroup', /^[\w.-]{1,128}$/)
@@ -46,6 +51,9 @@ export const athenaSettings = {
       .optional()
       .describe("The data source under which Athena knows another account's catalog"),
     concurrency: wholeNumber(1, 50).optional().describe('How many queries run at once (default 15)'),
+    scanBudgetGb: positiveNumber
+      .optional()
+      .describe(`Once a run has scanned this much, it starts no more queries (default ${SCAN_BUDGET_GB})`),
     pricePerTb: positiveNumber.optional().describe('Dollars per terabyte scanned, for the estimate (default 5)'),
   })
     .optional()

@@ -48,6 +48,9 @@ const tableEntry = section({
   exclusions: listOf(text('a crawler\'s exclude pattern, such as "**.json"'))
     .optional()
     .describe("Exclude patterns in Glue's syntax: whole S3 URLs, or relative to the table's location"),
+  owner: text("a team's name of up to 64 letters, digits, spaces and . @ / _ -", /^\w[\w .@/-]{0,63}$/)
+    .optional()
+    .describe('The team whose subscription gets the alerts about these tables'),
   ...freshnessSettings,
   ...projectionSettings,
 });

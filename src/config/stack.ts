@@ -36,6 +36,8 @@ const bucket = text(
 
 const arn = (what: string, rest: string) => text(`the ARN of ${what}`, new RegExp(`^arn:aws[a-z-]*:${rest}$`));
 
+const emails = listOf(text('an email address', /^[\w.+'=-]+@[\w-]+(\.[\w-]+)+$/), 50);
+
 const allow = section({
   repairPartitions: flag
     .optional()
@@ -90,9 +92,11 @@ export const stackSettings = {
       .optional()
       .describe('When the functions run'),
     alerts: section({
-      email: listOf(text('an email address', /^[\w.+'=-]+@[\w-]+(\.[\w-]+)+$/), 50)
+      email: emails.optional().describe('Addresses that get every alert'),
+      owners: z
+        .record(z.string(), emails, expected('owners, each with its addresses'))
         .optional()
-        .describe('Addresses to subscribe to the topic'),
+        .describe("Addresses that get only the alerts about an owner's tables"),
       topic: arn('a standard SNS topic', 'sns:[a-z\\d-]+:\\d{12}:[\\w-]+')
         .optional()
         .describe('Your own topic, in place of a new one'),

@@ -238,7 +238,7 @@ describe('the topic', () => {
   test('gets every alarm and rule', () => {
     const all = Object.values(resources);
     const targets = all.flatMap(({ AlarmActions, Targets }) => AlarmActions ?? Targets?.map(({ Arn }) => Arn) ?? []);
-    expect(targets).toEqual(Array(9).fill(sandbox.topicArn));
+    expect(targets).toEqual(Array(10).fill(sandbox.topicArn));
     expect(resources.AlertTopic.KmsMasterKeyId).toBe('AlertKey');
   });
 });

@@ -18,6 +18,8 @@ const REFS = {
   StateMachine: arn('states', 'stateMachine:uncrawl-prod'),
   'AlertKey.Arn': arn('kms', 'key/alerts'),
   'ResultsBucket.Arn': 'arn:aws:s3:::results',
+  StateBucket: 'state',
+  'StateBucket.Arn': 'arn:aws:s3:::state',
   'UndeliveredQueue.Arn': arn('sqs', 'undelivered'),
   'GlueJobRule.Arn': arn('events', 'rule/glue'),
   'PartitionsLogGroup.Arn': arn('logs', 'log-group:partitions:*'),
