@@ -5,7 +5,7 @@ function refuse(): never {
 }
 
 export const createStandardJSONSchemaMethod = () => refuse;
-export const createToJSONSchemaMethod = createStandardJSONSchemaMethod;
+export const createToJSONSchemaMethod = () => refuse;
 export const extractDefs = refuse;
 export const finalize = refuse;
 export const handleUnrepresentable = refuse;
@@ -21,4 +21,4 @@ export class SocksProxyAgent {
     throw new Error('Only http:// and https:// proxies can be used');
   }
 }
-export const PacProxyAgent = SocksProxyAgent;
+export class PacProxyAgent extends SocksProxyAgent {}

@@ -68,6 +68,7 @@ describe('networks', async () => {
     ['HTTP_PROXY', { HTTP_PROXY: `http://${proxy}` }, ['forwarded']],
     ['NO_PROXY', { http_proxy: `http://${proxy}`, NO_PROXY: 'localhost,127.0.0.1' }, []],
     ['HTTPS_PROXY', { ...overTls, HTTPS_PROXY: `http://me:secret@${proxy}`, AWS_CA_BUNDLE: cert }, ['tunnelled']],
+    ['a bare host and port', { ...overTls, HTTPS_PROXY: `me:secret@${proxy}`, AWS_CA_BUNDLE: cert }, ['tunnelled']],
     ['AWS_CA_BUNDLE', { ...overTls, AWS_CA_BUNDLE: cert }, []],
   ])('follow %s', async (_, env, ways) => {
     expect(await cli(['sync', 'db.t'], { env })).toMatchObject({ status: 0, stderr: '' });
