@@ -8,7 +8,7 @@ import type { Check } from './check.ts';
 /** The positions of the keys that every query has to name a value for. */
 export const injectedKeys = (table: Table): number[] =>
   table.keys.flatMap((key, at) =>
-    isProjected(table) && propertiesOfKey(key, table.parameters).type?.toLowerCase() === 'injected' ? [at] : [],
+    isProjected(table) && propertiesOfKey(key, table.parameters).type?.trim().toLowerCase() === 'injected' ? [at] : [],
   );
 
 /** The folder that holds all of a projection's partitions, if that is not the table's location or plainly inside it. */

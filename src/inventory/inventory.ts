@@ -141,6 +141,12 @@ export class TableInventory<Detail = unknown> {
     for (const row of this.#folderRows(wanted)) yield this.#entry(row);
   }
 
+  /** The folder of the layout at this path, if the listing came by it. */
+  folder(path: string): ListedEntry | undefined {
+    const row = this.#paths.find(path);
+    return this.#paths.get(row, 'flags') & PATH.folder ? this.#entry(row) : undefined;
+  }
+
   countFolders(wanted: FolderFilter): number {
     let count = 0;
     for (const _ of this.#folderRows(wanted)) count++;

@@ -1,3 +1,5 @@
+import { isUtf8 } from 'node:buffer';
+
 /** Hive's value for a null or empty key. */
 export const NULL_VALUE = '__HIVE_DEFAULT_PARTITION__';
 
@@ -22,14 +24,19 @@ export interface Key {
 const ESCAPED = /[^ -~\u0080-\uffff]|["#%'*/:=?\\{[\]^]/g;
 const escapeCharacter = (character: string): string =>
   `%${character.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`;
-const unescapeCharacter = (_: string, hex: string): string => String.fromCharCode(Number.parseInt(hex, 16));
+
+/** pyarrow and DuckDB escape the bytes of UTF-8. Any other byte is one character, as it is to Hive. */
+function unescapeRun(run: string): string {
+  const bytes = Buffer.from(run.replaceAll('%', ''), 'hex');
+  return bytes.toString(isUtf8(bytes) ? 'utf8' : 'latin1');
+}
 
 // These two run for every value of every partition, and a `replace` is slow even where it finds nothing.
 export const escapePath = (value: string): string =>
   value.search(ESCAPED) < 0 ? value : value.replace(ESCAPED, escapeCharacter);
 
 export const unescapePath = (text: string): string =>
-  text.includes('%') ? text.replace(/%([0-9a-f]{2})/gi, unescapeCharacter) : text;
+  text.includes('%') ? text.replace(/(?:%[0-9a-f]{2})+/gi, unescapeRun) : text;
 
 export const isIntegerType = (type: string): boolean => Object.hasOwn(INTEGER_BITS, type);
 

@@ -1,9 +1,12 @@
 import { escapeRegExp } from '../text.ts';
-import { type DateField, type DatePattern, datePatternRegExp, fieldSource, fieldsIn } from './date-pattern.ts';
+import { type DateField, type DatePattern, datePatternRegExp, fieldSource, listUnits } from './date-pattern.ts';
 import type { Key } from './hive.ts';
-import { UNITS, type Unit } from './period.ts';
+import { FIELDS, UNITS, type Unit } from './period.ts';
 
-/** Where a key's value stands in the folder. A date key may be spelt one way there and another in the catalog. */
+/**
+ * Where a key's value stands in the folder. A date key may be spelt one way there and another in the catalog, or have
+ * no spelling there at all, if the other keys give its date.
+ */
 export interface Slot {
   key: number;
   date?: { folder: DatePattern; value: DatePattern };
@@ -28,7 +31,8 @@ export interface Level {
 export interface LayoutKey extends Key {
   /** The folder is `name=value`, so Hive's escaping applies. */
   escaped: boolean;
-  date?: NonNullable<Slot['date']> & { valueMatcher: RegExp };
+  /** A whole date is `restated` where other keys give parts of it too. Their padding says nothing of its own. */
+  date?: NonNullable<Slot['date']> & { valueMatcher: RegExp; restated: boolean };
 }
 
 /** How one table's partitions are spelt as values and as folders, and which period each stands for. */
@@ -40,6 +44,8 @@ export interface Layout {
   levels: Level[];
   /** The length of a partition's period, if the table has date keys. */
   unit?: Unit;
+  /** Its date goes down to the minute, so an hour has many partitions. */
+  hasMinutes: boolean;
 }
 
 const listSlots = (parts: Part[]): Slot[] => parts.filter((part) => typeof part !== 'string');
@@ -61,17 +67,24 @@ function buildLevels(parts: Part[]): Level[] {
     const captures = level.filter((token) => typeof token !== 'string');
     const sources = level.map((token, at) => {
       if (typeof token === 'string') return escapeRegExp(token);
-      return token.field ? fieldSource(token.field, level[at - 1], level[at + 1]) : '(.+?)';
+      return token.field ? `(${fieldSource(token.field, level[at - 1], level[at + 1])})` : '(.+?)';
     });
     return { tokens: level, captures, matcher: new RegExp(`^${sources.join('')}$`, captures.length > 0 ? 'is' : '') };
   });
 }
 
-function finestUnit(slots: Slot[]): Unit | undefined {
-  const units = new Set(slots.flatMap(({ date }) => fieldsIn(date?.folder ?? []).map(({ unit }) => unit)));
-  const missing = UNITS.slice(0, units.size).find((unit) => !units.has(unit));
+function finestUnit(slots: Slot[]): Pick<Layout, 'unit' | 'hasMinutes'> {
+  const units = new Set(slots.flatMap(({ date }) => listUnits(date?.folder ?? [])));
+  const derived = slots.flatMap(({ date }) => listUnits(date?.value ?? []));
+  const missing = [...FIELDS.slice(0, units.size), ...derived].find((unit) => !units.has(unit));
   if (missing) throw new Error(`its date has no ${missing}`);
-  return UNITS[units.size - 1];
+  return { unit: UNITS.slice(0, units.size).at(-1), hasMinutes: units.has('minute') };
+}
+
+function isRestated(slot: Slot, slots: Slot[]): boolean {
+  const units = listUnits(slot.date?.value ?? []);
+  const others = slots.flatMap((other) => (other === slot ? [] : listUnits(other.date?.value ?? [])));
+  return units.length > 1 && others.some((unit) => unit !== 'year' && units.includes(unit));
 }
 
 export function buildLayout(keys: Key[], parts: Part[]): Layout {
@@ -86,8 +99,12 @@ export function buildLayout(keys: Key[], parts: Part[]): Layout {
       name,
       type,
       escaped: typeof before === 'string' && before.endsWith('='),
-      date: slot.date && { ...slot.date, valueMatcher: datePatternRegExp(slot.date.value) },
+      date: slot.date && {
+        ...slot.date,
+        valueMatcher: datePatternRegExp(slot.date.value),
+        restated: isRestated(slot, slots),
+      },
     };
   });
-  return { parts, keys: layoutKeys, levels, unit: finestUnit(slots) };
+  return { parts, keys: layoutKeys, levels, ...finestUnit(slots) };
 }

@@ -1,8 +1,8 @@
-import { type DatePattern, fieldsIn, formatDate, formatField, withPadding } from './date-pattern.ts';
+import { type DatePattern, fieldsIn, formatDate, formatField, readField, withPadding } from './date-pattern.ts';
 import { readDateText } from './date-text.ts';
 import { escapePath, fitsType, isIntegerType, keyNamedBy, NULL_VALUE, unescapePath } from './hive.ts';
 import type { Layout, LayoutKey, Level } from './layout.ts';
-import { type DateFields, dateFields, isPossibleDate, type Period, periodOfFields, unitRank } from './period.ts';
+import { type DateFields, dateFields, isPossibleDate, type Period, periodOfFields, UNITS, unitRank } from './period.ts';
 
 /** One partition, or a folder on the way to one, apart from how its date is spelt. */
 export interface PartitionId {
@@ -20,11 +20,6 @@ const textValue = (key: LayoutKey, text: string): string => (key.escaped ? unesc
 /** `region=eu` where bare folders are expected is another layout, not a region of that name. */
 const isValidValue = ({ keys }: Layout, key: LayoutKey, text: string): boolean =>
   fitsType(textValue(key, text), key.type) && (key.escaped || keyNamedBy(keys, text) < 0);
-
-function setField(date: DateFields, rank: number, field: number): boolean {
-  date[rank] ??= field;
-  return date[rank] === field;
-}
 
 function readNullDate(
   layout: Layout,
@@ -52,7 +47,7 @@ export function readLevel(layout: Layout, depth: number, name: string, parent: P
     const text = match[group++] ?? '';
     const layoutKey = layout.keys[key];
     if (field) {
-      if (!setField(id.date, unitRank(field.unit), Number(text))) return undefined;
+      if (!readField(field, Number(text), id.date)) return undefined;
     } else if (layoutKey && isValidValue(layout, layoutKey, text)) id.texts[key] = text;
     else return undefined;
   }
@@ -79,7 +74,7 @@ function readDateValue({ value: pattern, valueMatcher }: KeyDate, value: string,
   const numbers = match ?? readDateText(unescapePath(value))?.fields ?? [];
   let at = match ? 1 : 0;
   for (const piece of pattern) {
-    if (typeof piece !== 'string' && !setField(date, unitRank(piece.unit), Number(numbers[at++]))) return false;
+    if (typeof piece !== 'string' && !readField(piece, Number(numbers[at++]), date)) return false;
   }
   return at === numbers.length;
 }
@@ -153,8 +148,10 @@ export const seriesKey = (layout: Layout, { texts }: PartitionId): string => ide
 function valuePatterns({ date }: LayoutKey): DatePattern[] {
   if (!date) return [];
   const fields = fieldsIn(date.value);
+  if (date.folder.length === 0 || fields.some(({ epoch }) => epoch)) return [];
   const own = [date.value, date.folder, withPadding(date.value, () => true)];
   if (fields.length === 1) return [...own, withPadding(date.value, () => false)];
+  if (fields.some(({ unit }) => unit === 'minute')) return own;
   const joined = (separator: string): DatePattern =>
     fields.flatMap(({ unit }) => [separator, { unit, padded: true }]).slice(1);
   return [...own, withPadding(joined('-'), () => false), ...['-', '/', ''].map(joined)];
@@ -180,7 +177,7 @@ export function sortablePrefix({ tokens }: Level, date: DateFields, padded: bool
   let [text, sortable, nextRank] = ['', undefined as string | undefined, 0];
   for (const token of tokens) {
     if (typeof token === 'string') text += token;
-    else if (token.field && unitRank(token.field.unit) === nextRank++ && (token.field.padded || padded)) {
+    else if (token.field && token.field.unit === UNITS[nextRank++] && (token.field.padded || padded)) {
       text += formatField({ ...token.field, padded: true }, date);
       sortable = text;
     } else break;

@@ -3,13 +3,17 @@ import { TZDate, tzOffset } from '@date-fns/tz';
 export const UNITS = ['year', 'month', 'day', 'hour'] as const;
 export type Unit = (typeof UNITS)[number];
 
+/** A date may go on below the hour. Its period is then the hour that it lies in. */
+export const FIELDS = [...UNITS, 'minute', 'second', 'millisecond'] as const;
+export type Field = (typeof FIELDS)[number];
+
 /**
  * A wall-clock time, held as the epoch milliseconds that it would have in UTC. Folders are named after the wall
  * clock, so stepping through them must not notice daylight saving or the host's zone.
  */
 export type Period = number;
 
-/** Year, month, day and hour, in the order of `UNITS`, as far as they are known. */
+/** Year, month, day and so on, in the order of `FIELDS`, as far as they are known. */
 export type DateFields = (number | undefined)[];
 
 /** From `from` up to, but not including, `until`. A missing end is open. */
@@ -18,7 +22,7 @@ export interface PeriodRange {
   until?: Period;
 }
 
-export const unitRank = (unit: Unit): number => UNITS.indexOf(unit);
+export const unitRank = (unit: Field): number => FIELDS.indexOf(unit);
 
 export const periodOfFields = (date: DateFields): Period =>
   Date.UTC(date[0] ?? 1970, (date[1] ?? 1) - 1, date[2] ?? 1, date[3] ?? 0);
@@ -29,8 +33,8 @@ export function dateFields(period: Period): number[] {
 }
 
 /** Whether the known fields can belong to a real date. */
-export function isPossibleDate([year = 2000, month = 1, day = 1, hour = 0]: DateFields): boolean {
-  if (year < 1000 || month < 1 || month > 12 || day < 1 || hour > 23) return false;
+export function isPossibleDate([year = 2000, month = 1, day = 1, hour = 0, minute = 0]: DateFields): boolean {
+  if (year < 1000 || month < 1 || month > 12 || day < 1 || hour > 23 || minute > 59) return false;
   return day <= 28 || new Date(Date.UTC(year, month - 1, day)).getUTCDate() === day;
 }
 

@@ -1,23 +1,27 @@
 import { errorMessage } from '../errors.ts';
-import { type DatePattern, fieldsIn, formatDate, parseDatePattern, printDatePattern } from './date-pattern.ts';
+import {
+  type DatePattern,
+  fieldsIn,
+  formatDate,
+  listUnits,
+  parseDatePattern,
+  printDatePattern,
+} from './date-pattern.ts';
 import { fitsType, isIntegerType, type Key, unescapePath } from './hive.ts';
 import { buildLayout, type Layout, type Part, type Slot } from './layout.ts';
 
-// {key}, {key:folder pattern} or {key:folder pattern|value pattern}. A backslash makes the next character plain.
+// {key}, {key:folder pattern}, {key:folder pattern|value pattern} or {key:|value pattern}.
+// A backslash makes the next character plain.
 const TOKEN = /\{([^{}:]*)(?::((?:'[^']*'|[^{}|])*)(?:\|((?:'[^']*'|[^{}|])*))?)?\}|(?:\\.|[^{}\\])+|./gs;
 
-const unitsIn = (pattern: DatePattern): string =>
-  String(
-    fieldsIn(pattern)
-      .map(({ unit }) => unit)
-      .sort(),
-  );
+const unitsIn = (pattern: DatePattern): string => String(listUnits(pattern).sort());
 
 /** The catalog's spelling when nothing says otherwise: the folder's, unless the key's type cannot hold that. */
 export function defaultValuePattern(folder: DatePattern, type: string): DatePattern {
   const fields = fieldsIn(folder);
   if (type === 'date') return parseDatePattern('yyyy-MM-dd');
-  if (type === 'timestamp') return parseDatePattern(`yyyy-MM-dd ${fields.length > 3 ? 'HH' : '00'}:00:00`);
+  const time = ['00:00', 'HH:00', 'HH:mm'][Math.max(0, listUnits(folder).length - 3)];
+  if (type === 'timestamp') return parseDatePattern(`yyyy-MM-dd ${time}:00`);
   if (isIntegerType(type) && fields.length > 1) return fields.map(({ unit }) => ({ unit, padded: true }));
   return folder.map((piece) => (typeof piece === 'string' ? unescapePath(piece) : piece));
 }
@@ -27,6 +31,10 @@ interface Placeholder {
   folder?: DatePattern;
   value?: DatePattern;
 }
+
+/** A key that only the catalog has is written with nothing before its value's pattern. */
+const parseFolderPattern = (folder: string, value?: string): DatePattern =>
+  folder === '' && value ? [] : parseDatePattern(folder);
 
 /** Checks a template's syntax, which needs no table. */
 export function parseTemplate(template: string): (string | Placeholder)[] {
@@ -41,7 +49,7 @@ export function parseTemplate(template: string): (string | Placeholder)[] {
     if (name.trim() === '') throw new Error(`"${token}" names no key`);
     return {
       name: name.trim(),
-      folder: folder === undefined ? undefined : parseDatePattern(folder),
+      folder: folder === undefined ? undefined : parseFolderPattern(folder, value),
       value: value === undefined ? undefined : parseDatePattern(value),
     };
   });
@@ -53,9 +61,10 @@ function slotFor(keys: Key[], { name, folder, value }: Placeholder): Slot {
   if (type === undefined) throw new Error(`{${name}} is none of its keys (${keys.map((key) => key.name).join(', ')})`);
   if (!folder) return { key };
   const date = { folder, value: value ?? defaultValuePattern(folder, type) };
-  if (unitsIn(date.folder) !== unitsIn(date.value) || !fitsType(formatDate(date.value, [2001, 2, 3, 4]), type)) {
+  const isSameDate = folder.length === 0 || unitsIn(folder) === unitsIn(date.value);
+  if (!isSameDate || !fitsType(formatDate(date.value, [2001, 2, 3, 4]), type)) {
     throw new Error(
-      `the ${type} key ${name} cannot hold ${printDatePattern(folder)} as ${printDatePattern(date.value)}`,
+      `the ${type} key ${name} cannot hold ${printDatePattern(folder) || 'its date'} as ${printDatePattern(date.value)}`,
     );
   }
   return { key, date };
@@ -76,7 +85,7 @@ export function printTemplate({ keys, parts }: { keys: Key[]; parts: Part[] }): 
     const { name = '', type = '' } = keys[part.key] ?? {};
     if (!part.date) return `{${name}}`;
     const [folder, value] = [printDatePattern(part.date.folder), printDatePattern(part.date.value)];
-    const implied = value === printDatePattern(defaultValuePattern(part.date.folder, type));
+    const implied = folder && value === printDatePattern(defaultValuePattern(part.date.folder, type));
     return `{${name}:${folder}${implied ? '' : `|${value}`}}`;
   };
   return parts.map(print).join('');

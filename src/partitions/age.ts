@@ -29,7 +29,7 @@ export function partitionAge(layout: Layout, values: string[], today: Period): A
   if (!id) return 'unclear';
   const period = partitionPeriod(layout, id);
   if (layout.unit && period !== undefined && step(period, layout.unit, 1) > today) return 'current';
-  // The layout takes one date, of hours or longer. Any other is text to it.
+  // The layout takes one date. Any other is text to it.
   const others = layout.keys.flatMap((key, at) =>
     key.date || values[at] === NULL_VALUE ? [] : textAge(key, values[at] ?? '', today),
   );

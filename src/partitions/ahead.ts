@@ -2,6 +2,7 @@ import type { TableInventory } from '../inventory/inventory.ts';
 import { PackedMap } from '../inventory/packed-map.ts';
 import { isInTable } from '../inventory/paths.ts';
 import type { Layout } from '../layout/layout.ts';
+import { isMinuteKey } from '../layout/learn/date-keys.ts';
 import type { Spelling } from '../layout/learn/padding.ts';
 import { formatFolder, inPeriod, type PartitionId, ROOT, readFolder, seriesKey } from '../layout/partition-id.ts';
 import { type Period, periodsIn, startOf, step, type Unit, unitRank } from '../layout/period.ts';
@@ -13,6 +14,8 @@ const RECENT_PERIODS = 7;
 const MIN_DAYS_TO_TELL = 3;
 /** One period's data could be a run id's only one. */
 const MIN_PERIODS_TO_RECUR = 2;
+/** With more partitions to the hour than this, two days ahead would be thousands. */
+const MAX_MINUTES_AHEAD = 4;
 const HOUR_MS = 3_600_000;
 
 const cycleUnit = (unit: Unit): Unit => (unit === 'hour' ? 'day' : unit);
@@ -94,6 +97,21 @@ function findOddFolder(inventory: TableInventory, layout: Layout, today: Period)
   return newest.paths.some(isUsual) ? undefined : newest.paths[0];
 }
 
+/** Whether its date has minutes, or a key after the hour holds many. A key with no name must reach the hour's end. */
+function isByMinute(inventory: TableInventory, layout: Layout, today: Period): boolean {
+  const index = layout.keys.findLastIndex(({ date }) => date) + 1;
+  const key = layout.keys[index];
+  if (layout.unit !== 'hour' || layout.hasMinutes || !key) return layout.hasMinutes;
+  if (!isMinuteKey(key) && !/^partition_\d+$/.test(key.name)) return false;
+  const minutes = new Set<number>();
+  for (const { path } of history(inventory, recentFrom(layout, today), Infinity)) {
+    const minute = Number(readFolder(layout, path)?.texts[index]);
+    if (!(minute < 60)) return false;
+    minutes.add(minute);
+  }
+  return minutes.size > MAX_MINUTES_AHEAD && (isMinuteKey(key) || Math.max(...minutes) >= 45);
+}
+
 /** Whether the table has shown how this partition's folder will be spelt. An empty table gets the padded guess. */
 export function isSpellingKnown(inventory: TableInventory, { unshown }: Spelling, { date }: PartitionId): boolean {
   const isGuess = inventory.folderCount === 0 || inventory.table.settings.layout !== undefined;
@@ -111,6 +129,8 @@ export function listComing(
   if (!unit || !table.settings.precreate) return { ids: [] };
   if (livesElsewhere(inventory))
     return { ids: [], note: "Nothing is created ahead, as its partitions lie outside the table's location." };
+  if (isByMinute(inventory, layout, today))
+    return { ids: [], note: 'Nothing is created ahead, as it is partitioned by the minute.' };
   if (layout.keys.some(({ date }) => !date)) return { ids: recurringIds(inventory, layout, unit, today) };
   const odd = findOddFolder(inventory, layout, today);
   if (odd)

@@ -3,6 +3,7 @@ import { PATHS_PER_CHUNK, withContents } from '../inventory/contents.ts';
 import type { TableInventory } from '../inventory/inventory.ts';
 import { isInS3 } from '../inventory/paths.ts';
 import { type ListedEntry, partitionLabel } from '../inventory/records.ts';
+import { otherDatasetTest } from '../inventory/siblings.ts';
 import { summariseFolders } from '../inventory/summaries.ts';
 import type { Layout } from '../layout/layout.ts';
 import { isAwsLogFolder } from '../layout/learn/folder-values.ts';
@@ -96,10 +97,12 @@ export async function* findUnreadStrays(
   isProjected?: (key: string) => boolean,
 ): AsyncGenerator<string> {
   const isRead = isProjected ?? ((key: string) => inventory.mayNest && inventory.outerReader(key) !== undefined);
+  const isOtherDataset = otherDatasetTest(inventory);
   const isSuspect = ({ path, contents, registered }: ListedEntry): boolean =>
     (contents.files > 0 || !contents.complete) &&
     !(registered && !isProjected) &&
     !isRead(path) &&
+    !isOtherDataset(path) &&
     !isOtherAwsLog(inventory.layout, path);
   // Some of a folder's files may be read, so those that the scan saw in it prove nothing.
   const isProven = ({ path, contents }: ListedEntry): boolean =>
@@ -122,6 +125,9 @@ export async function checkStrays(
   isProjected?: (key: string) => boolean,
 ): Promise<void> {
   const detail = printTemplate(newestSpelling(inventory).layout);
+  const isOtherDataset = otherDatasetTest(inventory);
+  for (const { path } of inventory.strays())
+    if (isOtherDataset(path)) record(tallies, { kind: 'other-dataset', example: path });
   for await (const example of findUnreadStrays(inventory, isProjected))
     record(tallies, { kind: 'unexplained-folders', example, detail });
 }

@@ -1,8 +1,15 @@
-import { escapeRegExp } from '../text.ts';
+import {
+  type DatePattern,
+  datePatternSource,
+  dateReader,
+  formatDate,
+  listUnits,
+  PROJECTION_LETTERS,
+  parseJavaPattern,
+  UnknownLetters,
+} from '../layout/date-pattern.ts';
+import { dateFields, periodOfFields, unitRank } from '../layout/period.ts';
 
-// A hand-written projection may go down to milliseconds, which a layout's periods never do.
-const LETTERS = 'yMdHmsS';
-const FIELD = /^(yyyy|uuuu|yy|MM?|dd?|HH?|mm?|ss?|SSS)$/;
 const SLIPS: Record<string, string> = {
   Y: 'the year of the week, which is wrong around New Year; write yyyy',
   DD: 'the day of the year; write dd',
@@ -26,43 +33,40 @@ export interface DateFormat {
   read(text: string): number | undefined;
 }
 
-type Piece = string | { rank: number; width: number };
-
-function parsePiece([token, quoted, letter]: RegExpMatchArray): Piece {
-  if (token === "'") throw new Error('it has a quote without its partner');
-  if (!letter) return (quoted ?? token).replaceAll("''", "'");
-  if (FIELD.test(token)) return { rank: LETTERS.indexOf(letter.replace('u', 'y')), width: token.length };
-  const slip = SLIPS[token] ?? SLIPS[letter];
-  throw slip ? new Error(`${token} is ${slip}`) : new Unevaluated(`uncrawl does not evaluate ${token}`);
+function parseFormat(format: string): DatePattern {
+  try {
+    return parseJavaPattern(format, PROJECTION_LETTERS);
+  } catch (error) {
+    if (!(error instanceof UnknownLetters)) throw error;
+    const { letters } = error;
+    const slip = SLIPS[letters] ?? SLIPS[letters.charAt(0)];
+    throw slip ? new Error(`${letters} is ${slip}`) : new Unevaluated(`uncrawl does not evaluate ${letters}`);
+  }
 }
 
-export function dateFormat(pattern: string): DateFormat {
-  const pieces = [...pattern.matchAll(/'((?:[^']|'')+)'|([A-Za-z])\2*|[^A-Za-z']+|''?/g)].map(parsePiece);
-  const fields = pieces.filter((piece) => typeof piece !== 'string');
-  if (fields.length === 0) throw new Error('it has no date field');
-  const sourceWith = (digits: (width: number) => string): string =>
-    pieces.map((piece) => (typeof piece === 'string' ? escapeRegExp(piece) : digits(piece.width))).join('');
-  const matcher = new RegExp(`^${sourceWith((width) => `(\\d{${width},${Math.max(width, 2)}})`)}$`);
+export function dateFormat(format: string): DateFormat {
+  const pattern = parseFormat(format);
+  const readFields = dateReader(pattern);
 
   function print(time: number): string {
-    const numbers = (new Date(time).toJSON() ?? '').match(/\d+/g) ?? [];
-    const digits = ({ rank, width }: (typeof fields)[number]): string =>
-      width === 1 ? String(Number(numbers[rank])) : (numbers[rank] ?? '').slice(-width);
-    return pieces.map((piece) => (typeof piece === 'string' ? piece : digits(piece))).join('');
+    const date = new Date(time);
+    return formatDate(pattern, [
+      ...dateFields(time),
+      date.getUTCMinutes(),
+      date.getUTCSeconds(),
+      date.getUTCMilliseconds(),
+    ]);
   }
 
   function read(text: string): number | undefined {
-    const match = matcher.exec(text);
-    if (!match) return undefined;
-    const date: [number, number, number, ...number[]] = [1970, 1, 1, 0, 0, 0, 0];
-    for (const [at, { rank, width }] of fields.entries())
-      date[rank] = Number(match[at + 1]) + (rank === 0 && width === 2 ? 2000 : 0);
-    const [year, month, ...rest] = date;
-    const time = Date.UTC(year, month - 1, ...rest);
+    const fields = readFields(text);
+    if (!fields) return undefined;
+    const [minute = 0, second = 0, millisecond = 0] = fields.slice(unitRank('minute'));
+    const time = new Date(periodOfFields(fields)).setUTCMinutes(minute, second, millisecond);
     return print(time) === text ? time : undefined;
   }
 
-  const source = sourceWith((width) => (width > 2 ? `\\d{${width}}` : '\\d\\d?'));
-  const ranks = fields.map(({ rank }) => rank);
+  const ranks = listUnits(pattern).map(unitRank);
+  const source = datePatternSource(pattern, '(?:');
   return { precision: Math.max(...ranks), hasYear: ranks.includes(0), source, print, read };
 }

@@ -1,10 +1,18 @@
 import type { KeyOverride } from '../config/projection.ts';
 import { didYouMean } from '../config/validate.ts';
-import { type DatePattern, fieldsIn, formatDate, printDatePattern, withPadding } from '../layout/date-pattern.ts';
+import {
+  type DatePattern,
+  fieldsIn,
+  findEpoch,
+  formatDate,
+  listUnits,
+  printDatePattern,
+  withPadding,
+} from '../layout/date-pattern.ts';
 import { readDateText } from '../layout/date-text.ts';
 import { isIntegerType } from '../layout/hive.ts';
 import type { Layout, LayoutKey } from '../layout/layout.ts';
-import { dateFields, UNITS, unitRank, wallClock } from '../layout/period.ts';
+import { dateFields, FIELDS, unitRank, wallClock } from '../layout/period.ts';
 import {
   ENABLED,
   type KeyProperties,
@@ -15,8 +23,9 @@ import {
 } from '../tables/projection-properties.ts';
 import { type Table, tableLocation } from '../tables/table.ts';
 import { thousands } from '../text.ts';
+import { checkKeysFree, checkValuesLast, listCycle } from './lasting.ts';
 import { MAX_OBSERVED_VALUES, type ObservedValues, whyUnlistable } from './observed-values.ts';
-import { isTextType, suitsTrino } from './rule.ts';
+import { DAY_MS, isTextType, suitsTrino } from './rule.ts';
 import { calendarValues, widen } from './widen.ts';
 
 const MAX_ENUM_VALUES = 200;
@@ -29,6 +38,7 @@ interface KeyFacts {
   key: LayoutKey;
   /** In order, and for a date key never empty. */
   values: string[];
+  observed: ObservedValues;
   now: Date;
 }
 
@@ -44,7 +54,8 @@ function fillsRange(values: string[]): boolean {
 }
 
 /** The type that both Athena and Trino accept for the key, where there is one. */
-function typeFor({ key, values }: KeyFacts): KeyOverride['type'] {
+function typeFor({ key, values, observed }: KeyFacts): KeyOverride['type'] {
+  checkValuesLast(observed, observed.layout.keys.indexOf(key));
   if (key.date) {
     const units = fieldsIn(key.date.folder).map(({ unit }) => unit);
     const numeric = units.length === key.date.folder.length;
@@ -67,8 +78,9 @@ const daysAhead = ({ settings }: Table, pattern: DatePattern): number =>
 
 function dateSeed({ table, key, values: [first = ''] }: KeyFacts): KeyProperties {
   const pattern = key.date?.folder ?? withPadding(readDateText(first)?.pattern ?? [], () => true);
-  if (pattern.length === 0) throw new Error(`Its key ${key.name} cannot be projected as a date: "${first}" is none.`);
-  const unit = UNITS[Math.max(...fieldsIn(pattern).map(({ unit }) => unitRank(unit)))];
+  if (pattern.length === 0 || findEpoch(pattern))
+    throw new Error(`Its key ${key.name} cannot be projected as a date: "${first}" is none.`);
+  const unit = FIELDS[Math.max(...listUnits(pattern).map(unitRank))];
   return {
     range: `${first},NOW+${daysAhead(table, pattern)}DAYS`,
     format: printDatePattern(pattern),
@@ -80,6 +92,8 @@ function dateSeed({ table, key, values: [first = ''] }: KeyFacts): KeyProperties
 function integerSeed({ key, values, now }: KeyFacts): KeyProperties {
   const first = values.find((value) => /^-?\d+$/.test(value));
   if (!first) throw new Error(`Its key ${key.name} cannot be projected as an integer: none of its values is one.`);
+  const { unit, epoch } = findEpoch(key.date?.folder ?? []) ?? {};
+  if (epoch) return { range: `${first},${first}`, interval: String(DAY_MS / (unit === 'day' ? 1 : 24) / epoch) };
   const digits = paddedWidth(key.date ? calendarValues(key.date.folder, now.getTime(), now) : values);
   return { range: `${BigInt(first)},${BigInt(first)}`, digits: digits?.toString() };
 }
@@ -87,7 +101,7 @@ function integerSeed({ key, values, now }: KeyFacts): KeyProperties {
 /** The key's properties before they are widened: its type, its spelling and a first value. */
 function seedProperties(facts: KeyFacts, kept: KeyProperties, override?: KeyOverride): KeyProperties {
   const { key, values } = facts;
-  const keptType = kept.type?.toLowerCase();
+  const keptType = kept.type?.trim().toLowerCase();
   if (keptType && (!override || (override.type === keptType && !override.range && !override.interval))) return kept;
   const type = override?.type ?? typeFor(facts);
   if (type === 'injected') return { type };
@@ -105,7 +119,12 @@ function seedProperties(facts: KeyFacts, kept: KeyProperties, override?: KeyOver
   return {
     type,
     ...(type === 'date' ? dateSeed(facts) : integerSeed(facts)),
-    ...(override?.range && { range: override.range }),
+    ...(override?.range && {
+      range: override.range
+        .replace(/\s*,\s*/, ',')
+        .replace(/\bnow\b/gi, 'NOW')
+        .trim(),
+    }),
     ...(override?.interval && { interval: String(override.interval) }),
   };
 }
@@ -141,15 +160,20 @@ const locationTemplate = (table: Table, { parts, keys }: Layout): string =>
 export function derive(table: Table, observed: ObservedValues, kept: Parameters, now: Date): Parameters {
   const { layout } = observed;
   const overrides = readOverrides(table);
+  checkKeysFree(layout, kept[ENABLED] !== undefined);
   const start = Math.min(observed.earliest, now.getTime(), wallClock(now, table.settings.timezone));
   const seeds = layout.keys.map((key, index) => {
     checkSpelling(key);
     const override = overrides[index];
-    for (const value of override?.values ?? []) observed.values[index]?.add(value);
+    const cycle = key.date ? [] : listCycle(key, [...(observed.values[index] ?? [])]);
+    for (const value of [...(override?.values ?? []), ...cycle]) observed.values[index]?.add(value);
     const values = key.date
       ? [formatDate(key.date.folder, dateFields(start))]
       : [...(observed.values[index] ?? [])].sort(byNumberOrText);
-    return parametersOfKey(key, seedProperties({ table, key, values, now }, propertiesOfKey(key, kept), override));
+    return parametersOfKey(
+      key,
+      seedProperties({ table, key, values, observed, now }, propertiesOfKey(key, kept), override),
+    );
   });
   return widen(
     Object.assign({ [ENABLED]: 'true' }, ...seeds, { [TEMPLATE]: locationTemplate(table, layout) }),

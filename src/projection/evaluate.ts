@@ -1,5 +1,7 @@
 import { errorMessage } from '../errors.ts';
 import { escapePath, type Key, NULL_VALUE, unescapePath } from '../layout/hive.ts';
+import { isMinuteKey } from '../layout/learn/date-keys.ts';
+import { unitRank } from '../layout/period.ts';
 import { isProjected } from '../tables/kind.ts';
 import { type Parameters, propertiesOfKey, propertyName, TEMPLATE } from '../tables/projection-properties.ts';
 import { parseLocation, type Table, tableLocation } from '../tables/table.ts';
@@ -9,7 +11,7 @@ import { whyUnlistable } from './observed-values.ts';
 import { parseRule, type Rule } from './rule.ts';
 
 /** Athena reads no more partitions than this in one scan. */
-const MAX_PARTITIONS_A_SCAN = 1_000_000;
+export const MAX_PARTITIONS_A_SCAN = 1_000_000;
 
 export interface ProjectedKey extends Key {
   rule: Rule;
@@ -140,9 +142,19 @@ export function projectionInForce(table: Table, now: Date): Projection | undefin
   }
 }
 
-/** The projection's size, if no query could read all of it. */
-export function describeOversize({ size, keys }: Projection): string | undefined {
-  if (size <= MAX_PARTITIONS_A_SCAN) return undefined;
+export function describeSize({ size, keys }: Projection): string {
   const factors = keys.map(({ name, rule }) => `${thousands(rule.size)} ${name}`).join(' x ');
   return `${thousands(size)} partitions (${factors}), and Athena reads at most ${thousands(MAX_PARTITIONS_A_SCAN)} in a scan`;
+}
+
+const countsMinutes = ({ rule, ...key }: ProjectedKey): boolean =>
+  rule.type === 'date' ? rule.format.precision >= unitRank('minute') : isMinuteKey(key);
+
+/**
+ * The projection's size, if no query could read all of it. One by the minute, such as AWS's own for WAF logs, is made
+ * to be filtered by time, and counts by the hour.
+ */
+export function describeOversize(projection: Projection): string | undefined {
+  const size = projection.size / (projection.keys.some(countsMinutes) ? 60 : 1);
+  return size > MAX_PARTITIONS_A_SCAN ? describeSize(projection) : undefined;
 }

@@ -3,9 +3,16 @@ import { isIntegerType, NULL_VALUE } from '../layout/hive.ts';
 import type { Layout } from '../layout/layout.ts';
 import { formatValues, type PartitionId, partitionPeriod } from '../layout/partition-id.ts';
 import type { Period } from '../layout/period.ts';
+import { DAY_MS } from './rule.ts';
 
 /** No projection could use more values of one key, so no more are kept. */
 export const MAX_OBSERVED_VALUES = 200_000;
+
+/** These many values of a key show whether its values recur. */
+const MAX_SIGHTINGS = 1000;
+
+/** The first and the last day on which a value was seen. */
+export type Sighting = [first: Period, last: Period];
 
 /** Why an enum cannot list this value, if so. */
 export function whyUnlistable(value: string): string | undefined {
@@ -23,10 +30,13 @@ export const isSameValue = (type: string, a: string, b: string): boolean =>
 /** The values that a projection must give each key to reach some folders. A template takes them as folders spell them. */
 export class ObservedValues {
   readonly values: Set<string>[];
+  /** For each text key of a dated table, when each value was seen. */
+  readonly sightings: Map<string, Sighting>[];
   earliest: Period = Infinity;
 
   constructor(readonly layout: Layout) {
     this.values = layout.keys.map(() => new Set());
+    this.sightings = layout.keys.map(() => new Map());
   }
 
   /** `values` are what queries should see. A key that the folder spells otherwise is left out, and stays unreached. */
@@ -35,11 +45,20 @@ export class ObservedValues {
     this.earliest = Math.min(this.earliest, period ?? Infinity);
     for (const [index, { date, type }] of this.layout.keys.entries()) {
       const text = id.texts[index];
+      if (text !== undefined && period !== undefined) this.#sight(index, text, period);
       if ((this.values[index]?.size ?? 0) >= MAX_OBSERVED_VALUES) continue;
       if (date && period !== undefined) this.values[index]?.add(formatDate(date.folder, id.date));
       else if (text !== undefined && isSameValue(type, text, values[index] ?? '') && !whyUnlistable(text))
         this.values[index]?.add(text);
     }
+  }
+
+  #sight(index: number, text: string, period: Period): void {
+    const sightings = this.sightings[index];
+    const known = sightings?.get(text);
+    const day = Math.floor(period / DAY_MS) * DAY_MS;
+    if (known || (sightings?.size ?? 0) < MAX_SIGHTINGS)
+      sightings?.set(text, [Math.min(day, known?.[0] ?? day), Math.max(day, known?.[1] ?? day)]);
   }
 
   withoutDates(): ObservedValues {

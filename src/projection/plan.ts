@@ -7,13 +7,14 @@ import type { TableReport } from '../run/report.ts';
 import { Steps, type TableContext } from '../run/steps.ts';
 import { type DescriptorDrift, descriptorInspector } from '../schema/drift.ts';
 import { isProjected } from '../tables/kind.ts';
-import { CODE_RECORD, hasRecord, RECORD, recordFor } from '../tables/projection-owner.ts';
+import { CODE_RECORD, RECORD, recordFor } from '../tables/projection-owner.ts';
 import { changesBetween, type Parameters, propertyNames, without } from '../tables/projection-properties.ts';
 import { dayAt, type Table } from '../tables/table.ts';
 import { describeTally, plural } from '../text.ts';
 import { derive } from './derive.ts';
 import { evaluate, projectionInForce } from './evaluate.ts';
-import { ObservedValues } from './observed-values.ts';
+import { refuseGrowth } from './lasting.ts';
+import { ObservedValues, type Sighting } from './observed-values.ts';
 import { listRefusals, prove, proveIgnored, startProof } from './proof.ts';
 import { lastCoveredDay, remarksOn } from './remarks.ts';
 
@@ -57,16 +58,18 @@ export function projectionReader(item: TableContext, table: Table): ProjectionRe
 interface Needs {
   template: string;
   values: string[][];
+  sightings: [string, Sighting][][];
   earliest?: number;
   partitions: number;
   folders: number;
   pastFolders: number;
 }
 
-function toObserved(table: Table, { template, values, earliest }: Needs): ObservedValues {
+function toObserved(table: Table, { template, values, sightings, earliest }: Needs): ObservedValues {
   const observed = new ObservedValues(layoutFromTemplate(table.keys, template));
   observed.earliest = earliest ?? Infinity;
   for (const [key, seen] of values.entries()) observed.values[key] = new Set(seen);
+  for (const [key, seen] of sightings.entries()) observed.sightings[key] = new Map(seen);
   return observed;
 }
 
@@ -84,6 +87,7 @@ function addNeeds(inventory: TableInventory, needs: Needs, now: Date): void {
     if (id) observed.add(id);
   }
   needs.values = observed.values.map((values) => [...values]);
+  needs.sightings = observed.sightings.map((sightings) => [...sightings]);
   if (Number.isFinite(observed.earliest)) needs.earliest = observed.earliest;
   needs.folders += inventory.folderCount;
   needs.pastFolders += inventory.countFolders((period = -Infinity) => period < now.getTime());
@@ -97,7 +101,7 @@ export async function planProjection(
   asCode: boolean,
 ): Promise<Plan> {
   const { now } = item;
-  const start: Needs = { template: '', values: [], partitions: 0, folders: 0, pastFolders: 0 };
+  const start: Needs = { template: '', values: [], sightings: [], partitions: 0, folders: 0, pastFolders: 0 };
   const needs = await reader.pass(start, (inventory, state) => addNeeds(inventory, state, now));
   const { partitions, folders } = needs;
   if (partitions + folders === 0 && !table.settings.layout) {
@@ -112,12 +116,13 @@ export async function planProjection(
     let proof = await reader.pass(startProof(), (inventory, state) => prove(inventory, claim, state));
     if (table.settings.ignore.length > 0)
       proof = await reader.steps.run(proof, (state) => proveIgnored(item.aws, table, layout, claim, state));
-    return { properties, ...claim, ...proof, refusals: listRefusals(table, claim.projection, proof) };
+    const refusals = listRefusals(table, claim.projection, proof);
+    if (refusals.length === 0 && !before) refusals.push(...refuseGrowth(table, properties, now));
+    return { properties, ...claim, ...proof, refusals };
   };
-  // A projection of uncrawl's that still works is only widened. One that was damaged is derived afresh.
-  const widened = hasRecord(table) && before ? await attempt(table.parameters) : undefined;
-  const { properties, projection, refusals, exposed, invisible } =
-    widened?.refusals.length === 0 ? widened : await attempt({});
+  // A projection that still works is only widened, whoever wrote it. One that was damaged is derived afresh.
+  const widened = before ? await attempt(table.parameters) : undefined;
+  const { properties, projection, refusals, exposed } = widened?.refusals.length === 0 ? widened : await attempt({});
 
   const facts = { table: table.id, partitions, projected: projection.size, layout: needs.template };
   if (refusals.length > 0) return { report: { ...facts, status: 'failed', reason: refusals.join(' '), notes: [] } };
@@ -138,7 +143,6 @@ export async function planProjection(
     proof: `Evaluated against ${plural(partitions, 'catalog partition')} and ${plural(folders, 'folder')}: every partition keeps its ${kept}.`,
     notes: [
       ...describeTally(exposed, 'folder', 'with data that queries did not read will now be read'),
-      ...describeTally(invisible, 'path', 'with data outside the layout will stay unread'),
       ...(changed ? remarksOn(observed, needs.pastFolders, projection, keeper, now) : []),
     ],
   };

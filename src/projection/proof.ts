@@ -102,11 +102,11 @@ function judgeFolder(inventory: Inventory, claim: Claim, proof: Proof, folder: L
   const isRead = claim.before
     ? !claim.before.reach(url).miss
     : registered && inventory.readers(path).some(({ formatless }) => !formatless);
-  // A folder's partition has been proven; otherwise it is the values that sync would give it.
+  // A folder's partition has been proven; otherwise it is the values that it has now, or that sync would give it.
   if (registered) return isRead ? undefined : { path, tally: proof.exposed };
   const id = readFolder(layout, path) ?? ROOT;
   const reach = claim.projection.reach(url);
-  const why = findMismatch(table.keys, reach, formatValues(layout, id));
+  const why = findMismatch(table.keys, reach, claim.before?.reach(url).values ?? formatValues(layout, id));
   if (!why) return isRead ? undefined : { path, tally: proof.exposed };
   // A second spelling of a registered folder can have no partition either.
   const isRival = !isRead && reach.miss && inventory.claims(id).some((each) => each.path === formatFolder(layout, id));
@@ -165,7 +165,7 @@ export async function proveIgnored(aws: Aws, table: Table, layout: Layout, claim
 export function listRefusals(
   table: Table,
   projection: Projection,
-  { lost, doubled, misread, cutOff }: Proof,
+  { lost, doubled, misread, cutOff, invisible }: Proof,
 ): string[] {
   const id = shellWord(table.id);
   const oversize = describeOversize(projection);
@@ -188,6 +188,12 @@ export function listRefusals(
       'folder',
       'with data could not be read rightly, even after a backfill',
       'Move the data to folders spelt as the rest are, or list it under ignore in the config.',
+    ),
+    ...refusal(
+      invisible,
+      'path',
+      'with data outside the layout would stay unread',
+      'Move the data, or set layout or ignore in the config.',
     ),
     ...(oversize ? [describeKind(table, { kind: 'projection-too-large', detail: oversize })] : []),
   ];

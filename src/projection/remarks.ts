@@ -1,4 +1,4 @@
-import { fieldsIn } from '../layout/date-pattern.ts';
+import { listUnits } from '../layout/date-pattern.ts';
 import { isIntegerType } from '../layout/hive.ts';
 import type { Layout } from '../layout/layout.ts';
 import { formatPeriod, periodsIn } from '../layout/period.ts';
@@ -32,9 +32,11 @@ function emptiness(layout: Layout, filled: number, projection: Projection, now: 
   ];
 }
 
-// Nor does Trino step through dates by months or years.
+// Nor does Trino step through dates by months or years, or count beyond 32 bits.
 const acceptsTrino = ({ type, rule }: ProjectedKey): boolean =>
-  suitsTrino(type, rule.type) && (rule.type !== 'date' || rule.format.precision > 1);
+  suitsTrino(type, rule.type) &&
+  (rule.type !== 'date' || rule.format.precision > 1) &&
+  (rule.type !== 'integer' || rule.last < 2n ** 31n);
 
 /** What a person should know before saying yes. `keeper` says how the properties are kept up. */
 export function remarksOn(
@@ -47,11 +49,7 @@ export function remarksOn(
   const { layout } = observed;
   const keysWith = (test: (key: ProjectedKey, units: string[], seen: string[]) => boolean): ProjectedKey[] =>
     projection.keys.filter((key, at) =>
-      test(
-        key,
-        fieldsIn(layout.keys[at]?.date?.folder ?? []).map(({ unit }) => unit),
-        [...(observed.values[at] ?? [])],
-      ),
+      test(key, listUnits(layout.keys[at]?.date?.folder ?? []), [...(observed.values[at] ?? [])]),
     );
   const say = (keys: ProjectedKey[], sentence: (names: string) => string): string[] =>
     keys.length > 0 ? [sentence(listNames(keys))] : [];
@@ -74,7 +72,10 @@ export function remarksOn(
         `No folder shows yet whether ${names} is padded below 10. Sync fails the table if it turns out otherwise.`,
     ),
     ...say(
-      keysWith(({ rule, type }, units) => rule.type === 'integer' && isIntegerType(type) && units.length > 1),
+      keysWith(
+        ({ rule, type }, units) =>
+          rule.type === 'integer' && rule.interval === 1n && isIntegerType(type) && units.length > 1,
+      ),
       (names) =>
         `Most numbers in the range of ${names} are no dates. If no Trino reads the table, type date under projection.keys in the config leaves them out.`,
     ),

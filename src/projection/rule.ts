@@ -15,7 +15,7 @@ const UNIT_MS: Record<string, number> = {
   MILLIS: 1,
   MILLISECONDS: 1,
 };
-const RELATIVE_BOUND = /^NOW\s*(?:([+-])\s*(\d{1,7})\s*(YEAR|MONTH|WEEK|DAY|HOUR|MINUTE|SECOND)S?)?$/i;
+const RELATIVE_BOUND = /^\s*NOW\s*(?:([+-])\s*(\d{1,7})\s*(YEAR|MONTH|WEEK|DAY|HOUR|MINUTE|SECOND)S?\s*)?$/i;
 
 interface Bound {
   text: string;
@@ -87,7 +87,7 @@ class Reader {
   range(): [string, string] {
     const [first, last, more] = this.required('range').split(',');
     if (!first || !last || more !== undefined) throw this.wrong('range', 'it must be two values with a comma between');
-    return [first.trim(), last.trim()];
+    return [first, last];
   }
 }
 
@@ -101,7 +101,8 @@ function enumRule(reader: Reader): Rule {
 
 function integerRule(reader: Reader): Rule {
   const bounds = reader.range();
-  if (!bounds.every((bound) => /^-?\d+$/.test(bound))) throw reader.wrong('range', 'both ends must be whole numbers');
+  if (!bounds.every((bound) => /^\s*-?\d+\s*$/.test(bound)))
+    throw reader.wrong('range', 'both ends must be whole numbers');
   const [first, last] = [BigInt(bounds[0]), BigInt(bounds[1])];
   if (first > last) throw reader.wrong('range', 'it ends before it starts');
   const [interval, digits] = [BigInt(reader.count('interval', 1)), reader.count('digits', 0)];
@@ -131,8 +132,12 @@ function dateRule(reader: Reader, now: Date): Rule {
   const format = readFormat(reader);
   const parseBound = (text: string): Bound => {
     const [relative, sign = '', count = 0, unit = 'DAY'] = RELATIVE_BOUND.exec(text) ?? [];
+    if (relative && !relative.includes('NOW'))
+      throw new Unevaluated(reader.wrong('range', 'Athena documents only NOW, in capitals').message);
     const moved = advance(now.getTime(), Number(`${sign}${count}`), `${unit.toUpperCase()}S`);
     const time = format.read(relative ? format.print(moved) : text);
+    if (time === undefined && format.read(text.trim()) !== undefined)
+      throw reader.wrong('range', `Athena takes the space in "${text}" for part of the date`);
     if (time === undefined) throw reader.wrong('range', `"${text}" is neither in the key's format nor like NOW+1DAYS`);
     return { text, time, relative: relative !== undefined };
   };
@@ -167,7 +172,7 @@ function dateRule(reader: Reader, now: Date): Rule {
 /** Evaluates a key's properties as Athena would at `now`. Throws what is wrong with them. */
 export function parseRule(key: Key, properties: KeyProperties, now: Date): Rule {
   const reader = new Reader(key, properties);
-  switch (reader.required('type').toLowerCase()) {
+  switch (reader.required('type').trim().toLowerCase()) {
     case 'enum':
       return enumRule(reader);
     case 'integer':

@@ -1,4 +1,4 @@
-import { fieldsIn } from '../layout/date-pattern.ts';
+import { listUnits } from '../layout/date-pattern.ts';
 import { readDateText } from '../layout/date-text.ts';
 import type { Layout } from '../layout/layout.ts';
 import { dateHint } from '../layout/learn/date-keys.ts';
@@ -40,7 +40,7 @@ export function coveredSpan({ keys }: Projection, layout?: Layout): Span | undef
   const holdsYear = (key: ProjectedKey, index: number): boolean => {
     if (key.rule.type === 'date') return key.rule.format.hasYear;
     if (!layout) return ['year', 'date'].includes(dateHint(key) ?? '');
-    return fieldsIn(layout.keys[index]?.date?.folder ?? []).some(({ unit }) => unit === 'year');
+    return listUnits(layout.keys[index]?.date?.folder ?? []).includes('year');
   };
   return keys
     .filter(holdsYear)

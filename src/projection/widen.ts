@@ -1,4 +1,4 @@
-import { type DatePattern, fieldsIn, formatDate } from '../layout/date-pattern.ts';
+import { type DatePattern, formatDate, listUnits } from '../layout/date-pattern.ts';
 import { dateFields, type Period, periodsIn, startOf, step, UNITS, unitRank } from '../layout/period.ts';
 import {
   type KeyProperties,
@@ -15,7 +15,7 @@ const LEAP_YEAR = Date.UTC(2000, 0);
 
 /** Every value of a date key: for a month, day or hour all that there are, else from `from` to the horizon. */
 export function calendarValues(pattern: DatePattern, from: Period, now: Date): string[] {
-  const ranks = fieldsIn(pattern).map(({ unit }) => unitRank(unit));
+  const ranks = listUnits(pattern).map(unitRank);
   const whole = UNITS[Math.min(...ranks) - 1];
   const range = whole
     ? { from: LEAP_YEAR, until: step(LEAP_YEAR, whole, 1) }

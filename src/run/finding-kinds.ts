@@ -159,6 +159,7 @@ export const FINDING_KINDS = {
 /** What is worth saying and needs no attention: a noun, and words that suit any count of it. */
 export const NOTE_KINDS = {
   'pointed-elsewhere': ['folder', 'not read, as the partition was pointed at newer data elsewhere'],
+  'other-dataset': ['folder', "not read, as another dataset that has stood beside the table's own from the start"],
   'non-canonical': ['folder', "spelt unlike the layout, given the table's usual values"],
   'never-filled': ['past partition', 'created ahead of the data and empty now'],
   'read-rightly': ['column', 'with another type in the files, but read rightly'],

@@ -105,10 +105,10 @@ describe('a planted fault', () => {
   });
 
   it('shows a folder that is gone although its date cannot be read', async () => {
-    addDays(table(['dt']), ['1709251200', '1709337600', '1709424000']);
-    sandbox.s3.deletePrefix('s3://lake/t/dt=1709337600/');
+    addDays(table(['dt']), ['1709251209', '1709337617', '1709424003']);
+    sandbox.s3.deletePrefix('s3://lake/t/dt=1709337617/');
     expect((await examine()).findings).toMatchObject([
-      { kind: 'empty-partitions', examples: ['dt=1709337600/'], mend: expect.stringContaining('DROP PARTITION') },
+      { kind: 'empty-partitions', examples: ['dt=1709337617/'], mend: expect.stringContaining('DROP PARTITION') },
     ]);
   });
 

@@ -4,4 +4,5 @@ import { install } from '../../sandbox/engines/install.ts';
 export default async function setup(): Promise<void> {
   await install('trino');
   await install('python');
+  await install('writers');
 }

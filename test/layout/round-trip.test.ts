@@ -114,6 +114,16 @@ it.each([
 });
 
 it.each([
+  ['S%C3%A3o%20Paulo', 'São Paulo'],
+  ['%E6%9D%B1%E4%BA%AC%2F%F0%9F%98%80', '東京/😀'],
+  ['caf%E9', 'café'],
+  ['%2541', '%41'],
+  ['5%+%zz', '5%+%zz'],
+])('reads the folder %s as %s', (text, value) => {
+  expect(unescapePath(text)).toBe(value);
+});
+
+it.each([
   ['127', 'tinyint', true],
   ['128', 'tinyint', false],
   ['-03', 'int', true],

@@ -133,16 +133,19 @@ describe('the proof', () => {
     expect(await apply()).toMatchObject({ status: 'failed', partitions: 2501 });
   });
 
-  it('lists the folders that it exposes, ignored ones too, and those that stay unread', async () => {
+  it('lists the folders that it exposes, ignored ones too', async () => {
     const t = daily();
-    for (const file of ['dt=2024-03-01/a', 'dt=2024-03-02/a', 'dt=2024-02-29/_SUCCESS', 'dt=2024-3-4/a', 'copy/a'])
-      t.write(file);
+    for (const file of ['dt=2024-03-01/a', 'dt=2024-03-02/a', 'dt=2024-02-29/_SUCCESS']) t.write(file);
     const { exposed, notes } = await apply({ config: configWith('ignore: dt=2024-03-02') });
     expect(exposed).toBe(2);
-    expect(notes).toEqual([
-      expect.stringMatching(/now be read: dt=2024-03-01\/, dt=2024-03-02\/\.$/),
-      expect.stringMatching(/stay unread: copy\/, dt=2024-3-4\/\.$/),
-    ]);
+    expect(notes).toEqual([expect.stringMatching(/now be read: dt=2024-03-01\/, dt=2024-03-02\/\.$/)]);
+  });
+
+  it.each(['copy', 'dt=2024-3-4', 'dt='])('refuses to leave %s/ unread, until it is ignored', async (folder) => {
+    daily().write(`${folder}/a`);
+    expect((await apply()).reason).toContain(`would stay unread: ${folder}/.`);
+    expect(updates()).toBe(0);
+    expect(await apply({ config: configWith(`ignore: "${folder}"`) })).toMatchObject({ status: 'changed' });
   });
 
   it('points out a past that is over half empty', async () => {

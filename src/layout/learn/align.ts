@@ -1,11 +1,12 @@
 import { escapeRegExp } from '../../text.ts';
-import { type DateField, type DatePattern, fieldsIn } from '../date-pattern.ts';
+import { type DateField, type DatePattern, datePatternRegExp, fieldsIn, listUnits } from '../date-pattern.ts';
 import { readDateText } from '../date-text.ts';
 import { type Key, keyNamedBy, splitSegment, unescapePath } from '../hive.ts';
 import type { Part, Slot } from '../layout.ts';
 import { splitFolder } from '../partition-id.ts';
 import { unitRank } from '../period.ts';
 import { defaultValuePattern } from '../template.ts';
+import type { KeyPatterns } from './date-keys.ts';
 import type { Sample } from './folder-values.ts';
 
 interface Span {
@@ -41,11 +42,14 @@ function textSpans(keys: Key[], textKeys: number[], values: string[], segments: 
 // Between two fields of one key: anything but digits, except inside a %XX escape.
 const GAP = '((?:%[0-9A-Fa-f]{2}|[^\\d\\0])*?)';
 
+const readNumbers = (pattern: DatePattern, value: string): number[] =>
+  datePatternRegExp(pattern).exec(value)?.slice(1).map(Number) ?? readDateText(value)?.fields ?? [Number(value)];
+
 /** Finds the date keys' numbers in the folder, in the order given. Text keys' values are blanked out of `folder`. */
 function dateSpans(
   keys: Key[],
   order: number[],
-  patterns: (DatePattern | undefined)[],
+  patterns: KeyPatterns,
   values: string[],
   folder: string,
 ): Span[] | undefined {
@@ -54,7 +58,7 @@ function dateSpans(
   for (const key of order) {
     const value = patterns[key] ?? [];
     const fields = fieldsIn(value);
-    const numbers = readDateText(values[key] ?? '')?.fields ?? [Number(values[key])];
+    const numbers = readNumbers(value, values[key] ?? '');
     if (numbers.length < fields.length || numbers.some(Number.isNaN)) return undefined;
     const digits = fields.map((_, at) => `(0?${numbers[at]})`).join(GAP);
     const tail = typeof value.at(-1) === 'string' ? '([^/]*)' : '()';
@@ -82,12 +86,17 @@ function dateSpans(
   return spans;
 }
 
+/** The sets of date keys that may be the ones in the folder. Each states the whole date, so the rest follow from it. */
+function listSpeltKeys(patterns: KeyPatterns, dateKeys: number[], named: number[]): number[][] {
+  const countUnits = (some: number[]): number => new Set(some.flatMap((key) => listUnits(patterns[key] ?? []))).size;
+  const allButOne = dateKeys.map((left) => dateKeys.filter((key) => key !== left));
+  return [dateKeys, named, ...allButOne, ...dateKeys.map((key) => [key])].filter(
+    (some) => countUnits(some) === countUnits(dateKeys) && named.every((key) => some.includes(key)),
+  );
+}
+
 /** The template that turns this partition's values into its folder, with every date field padded. */
-export function alignSample(
-  keys: Key[],
-  patterns: (DatePattern | undefined)[],
-  { values, folder }: Sample,
-): Part[] | undefined {
+export function alignSample(keys: Key[], patterns: KeyPatterns, { values, folder }: Sample): Part[] | undefined {
   if (!folder) return undefined;
   const segments = splitFolder(folder);
   const text = segments.join('/');
@@ -106,7 +115,10 @@ export function alignSample(
   const dateKeys = indexes.filter((key) => patterns[key]);
   const namedLevel = (key: number): number => segments.findIndex((segment) => keyNamedBy(keys, segment) === key);
   const rankOfKey = (key: number): number => unitRank(fieldsIn(patterns[key] ?? [])[0]?.unit ?? 'year');
-  const orders = [namedLevel, rankOfKey].map((of) => dateKeys.toSorted((a, b) => of(a) - of(b)));
+  const named = dateKeys.filter((key) => namedLevel(key) >= 0);
+  const orders = listSpeltKeys(patterns, dateKeys, named).flatMap((some) =>
+    [namedLevel, rankOfKey].map((of) => some.toSorted((a, b) => of(a) - of(b))),
+  );
   const dates = orders.reduce<Span[] | undefined>(
     (found, order) => found ?? dateSpans(keys, order, patterns, values, blanked),
     undefined,
@@ -118,5 +130,8 @@ export function alignSample(
     parts.push(text.slice(position, start), slot);
     position = end;
   }
-  return [...parts, text.slice(position)].filter((part) => part !== '');
+  const derived = dateKeys
+    .filter((key) => !dates.some(({ slot }) => slot.key === key))
+    .map((key): Slot => ({ key, date: { folder: [], value: patterns[key] ?? [] } }));
+  return [...parts, text.slice(position), ...derived].filter((part) => part !== '');
 }

@@ -1,10 +1,11 @@
-import { formatDate, parseDatePattern } from '../date-pattern.ts';
+import { type DatePattern, formatDate, listUnits, parseDatePattern, withPadding } from '../date-pattern.ts';
 import { escapePath, isIntegerType, type Key } from '../hive.ts';
-import { dateHint } from './date-keys.ts';
+import { FIELDS } from '../period.ts';
+import { dateHint, type KeyPatterns } from './date-keys.ts';
 import type { Sample } from './folder-values.ts';
 
 // Early and below ten in every field: it shows padding, and any real partition outranks it.
-const EXAMPLE_DATE = [1971, 2, 3, 4];
+const EXAMPLE_DATE = [1971, 2, 3, 4, 5];
 
 const hiveFolder = (keys: Key[], values: string[]): string =>
   keys.map(({ name }, index) => `${name.toLowerCase()}=${escapePath(values[index] ?? '')}/`).join('');
@@ -30,24 +31,45 @@ export function assumedSample(keys: Key[]): Sample {
   return { values, folder: hiveFolder(keys, values) };
 }
 
-function projectedValue(property: (name: string) => string | undefined): string | undefined {
-  switch (property('type')?.toLowerCase()) {
+/** A partition as a table's projection would give it, with the formats of the keys that hold a date from its year on. */
+export interface ProjectedSample extends Sample {
+  formats: KeyPatterns;
+}
+
+function readFormat(format = ''): DatePattern | undefined {
+  try {
+    return parseDatePattern(format);
+  } catch {
+    // No layout can hold it; the folders still show one.
+    return undefined;
+  }
+}
+
+function leadingFormat(format?: string): DatePattern | undefined {
+  const pattern = readFormat(format) ?? [];
+  const units = listUnits(pattern);
+  const isWhole = units.length > 0 && FIELDS.slice(0, units.length).every((unit) => units.includes(unit));
+  return isWhole ? withPadding(pattern, () => true) : undefined;
+}
+
+/** Where ranges start alike, each key takes another number, so that the folder shows which is which. */
+function exampleInteger(range: string | undefined, index: number): string {
+  const [first = '', last] = (range ?? '').split(',').map((bound) => bound.trim());
+  return Number(first) < 2 && Number(last) > index + 1 ? String(index + 1) : first.replace(/^0+(?=\d)/, '');
+}
+
+function projectedValue(property: (name: string) => string | undefined, index: number): string | undefined {
+  switch (property('type')?.trim().toLowerCase()) {
     case 'enum':
       return property('values')?.split(',')[0];
     case 'integer':
-      return property('range')
-        ?.split(',')[0]
-        ?.trim()
-        .padStart(Number(property('digits')) || 0, '0');
+      return exampleInteger(property('range'), index).padStart(Number(property('digits')) || 0, '0');
     case 'injected':
       return '987654321';
-    case 'date':
-      try {
-        return formatDate(parseDatePattern(property('format') ?? ''), EXAMPLE_DATE);
-      } catch {
-        // A format finer than hours is no period; the folders still show the layout.
-        return undefined;
-      }
+    case 'date': {
+      const format = readFormat(property('format'));
+      return format && formatDate(format, EXAMPLE_DATE);
+    }
     default:
       return undefined;
   }
@@ -58,14 +80,17 @@ export function projectedSample(
   keys: Key[],
   parameters: Record<string, string>,
   folderIn: (location: string) => string | undefined,
-): Sample | undefined {
+): ProjectedSample | undefined {
   if (parameters['projection.enabled']?.toLowerCase() !== 'true') return undefined;
-  const values = keys.map(({ name }) => projectedValue((property) => parameters[`projection.${name}.${property}`]));
+  const values = keys.map(({ name }, index) =>
+    projectedValue((property) => parameters[`projection.${name}.${property}`], index),
+  );
   if (!values.every((value) => value !== undefined)) return undefined;
   const location = parameters['storage.location.template']?.replace(
     /\$\{(.*?)\}/g,
     (placeholder, name: string) => values[keys.findIndex((key) => key.name === name)] ?? placeholder,
   );
   const folder = location === undefined ? hiveFolder(keys, values) : folderIn(location);
-  return folder ? { values, folder } : undefined;
+  const formats = keys.map(({ name }) => leadingFormat(parameters[`projection.${name}.format`]));
+  return folder ? { values, folder, formats } : undefined;
 }

@@ -180,8 +180,8 @@ export interface FolderEvidence {
   passed: string[][];
 }
 
-/** Reads folders as partitions with no catalog to go by. `columns` has each key's distinct values. */
-export function readFolderValues(keys: Key[], evidence: FolderEvidence): { samples: Sample[]; columns: string[][] } {
+/** Reads folders as partitions with no catalog to go by. */
+export function readFolderValues(keys: Key[], evidence: FolderEvidence): Sample[] {
   const children = new Map<string, Set<string>>();
   for (const segments of [...evidence.followed, ...evidence.passed]) {
     for (const [level, segment] of segments.entries()) {
@@ -191,14 +191,12 @@ export function readFolderValues(keys: Key[], evidence: FolderEvidence): { sampl
   }
   const varies = new Set([...children].flatMap(([parent, names]) => (names.size > 1 ? [parent] : [])));
   const samples = new Map<string, Sample>();
-  const columns = keys.map(() => new Set<string>());
   for (const segments of evidence.followed) {
     const assignment = assignLevels(keys, segments, varies);
     if (!assignment.every((levels) => levels !== undefined)) continue;
     const values = assignment.map((levels) => levels.map((level) => segmentValue(segments[level])).join('/'));
     const folder = `${segments.slice(0, Math.max(...assignment.flat()) + 1).join('/')}/`;
     samples.set(folder, { values, folder });
-    for (const [index, value] of values.entries()) columns[index]?.add(value);
   }
-  return { samples: [...samples.values()], columns: columns.map((values) => [...values]) };
+  return [...samples.values()];
 }

@@ -1,12 +1,12 @@
 import { byFrequency, spread } from '../../collections.ts';
-import type { DatePattern } from '../date-pattern.ts';
-import { type Key, keyNamedBy } from '../hive.ts';
+import { listUnits } from '../date-pattern.ts';
+import { isIntegerType, type Key, keyNamedBy } from '../hive.ts';
 import { buildLayout, type Layout } from '../layout.ts';
 import { identityKey, readFolder, readPath, readValues, splitFolder } from '../partition-id.ts';
-import { printTemplate } from '../template.ts';
+import { layoutFromTemplate, printTemplate } from '../template.ts';
 import { alignSample } from './align.ts';
-import { assumedSample } from './assumed.ts';
-import { findDateKeys } from './date-keys.ts';
+import { assumedSample, type ProjectedSample } from './assumed.ts';
+import { dateHint, findDateKeys, type KeyPatterns } from './date-keys.ts';
 import { type FolderEvidence, isAwsLogService, readFolderValues, type Sample } from './folder-values.ts';
 import { observePadding, type PaddingEvidence, type Source, settlePadding } from './padding.ts';
 
@@ -19,23 +19,39 @@ export interface Evidence {
   keys: Key[];
   partitions: Sample[];
   folders: FolderEvidence;
-  /** A partition as the table's projection would give it. */
-  projected?: Sample;
+  projected?: ProjectedSample;
+}
+
+/** The partitions inside the table's location whose folders the layout reads otherwise, if they are most of them. */
+function findContradictions(partitions: Sample[], layout: Layout): Sample[] {
+  const inside = spread(partitions, SAMPLES_ALIGNED).filter(({ folder }) => folder);
+  const misread = inside.filter(({ values, folder = '' }) => {
+    const [registered, read] = [readValues(layout, values), readFolder(layout, folder)];
+    return !registered || !read || identityKey(layout, registered) !== identityKey(layout, read);
+  });
+  return misread.length * 2 > inside.length ? misread : [];
 }
 
 export class UnclearLayout extends Error {
   override name = 'UnclearLayout';
 
-  constructor(problem: string, seen: string[], template: string) {
+  /** `guess` is suggested unless the partitions contradict it, as it would then register junk beside them. */
+  constructor(problem: string, seen: string[], guess: Layout, partitions: Sample[]) {
     const examples = [...new Set(seen)].slice(0, 3).join(', ');
-    super(
-      `The layout is unclear: ${problem} (seen: ${examples}). Set it in the config, starting from layout: ${JSON.stringify(template)}.`,
-    );
+    const advice =
+      findContradictions(partitions, guess).length > 0
+        ? 'No template was found that fits its partitions. Point them at folders that spell their values; if another tool registers them, set skip: true in the config.'
+        : `Set it in the config, starting from layout: ${JSON.stringify(printTemplate(guess))}.`;
+    super(`The layout is unclear: ${problem} (seen: ${examples}). ${advice}`);
   }
 }
 
-const distinctValues = (keys: Key[], samples: Sample[]): string[][] =>
-  keys.map((_, index) => [...new Set(samples.map(({ values }) => values[index] ?? ''))]);
+const findPatterns = (keys: Key[], samples: Sample[], declared?: KeyPatterns): KeyPatterns =>
+  findDateKeys(
+    keys,
+    samples.map(({ values }) => values),
+    declared,
+  );
 
 interface Candidate {
   layout: Layout;
@@ -43,7 +59,7 @@ interface Candidate {
 }
 
 /** The layouts that the samples follow, the commonest first, each with its samples. */
-function findLayouts(keys: Key[], patterns: (DatePattern | undefined)[], samples: Sample[]): Candidate[] {
+function findLayouts(keys: Key[], patterns: KeyPatterns, samples: Sample[]): Candidate[] {
   const aligned = spread(samples, SAMPLES_ALIGNED).flatMap((sample) => {
     const parts = splitFolder(sample.folder ?? '').includes('') ? undefined : alignSample(keys, patterns, sample);
     return parts ? [{ sample, parts }] : [];
@@ -56,7 +72,7 @@ function findLayouts(keys: Key[], patterns: (DatePattern | undefined)[], samples
 
 function assumedLayout(keys: Key[]): Layout {
   const sample = assumedSample(keys);
-  const parts = alignSample(keys, findDateKeys(keys, distinctValues(keys, [sample])), sample);
+  const parts = alignSample(keys, findPatterns(keys, [sample]), sample);
   return buildLayout(keys, parts ?? []);
 }
 
@@ -85,15 +101,15 @@ function withoutOtherLogs({ name, keys, folders }: Evidence): string[][] {
   );
 }
 
-function fromFolders(evidence: Evidence, known: (DatePattern | undefined)[] | undefined): Layout | undefined {
+function fromFolders(evidence: Evidence, known?: KeyPatterns): Layout | undefined {
   const { keys, folders } = evidence;
   const followed = spread(withoutOtherLogs(evidence), FOLDERS_READ);
   // Folders that name the keys are the table's; whatever lies beside them is reported later, not learnt from.
   const named = followed.filter((path) =>
     keys.every((_, index) => path.some((name) => keyNamedBy(keys, name) === index)),
   );
-  const { samples, columns } = readFolderValues(keys, { ...folders, followed: named.length > 0 ? named : followed });
-  const patterns = findDateKeys(keys, columns);
+  const samples = readFolderValues(keys, { ...folders, followed: named.length > 0 ? named : followed });
+  const patterns = findPatterns(keys, samples, evidence.projected?.formats);
   const candidates = findLayouts(keys, patterns, samples).sort(
     (a, b) => a.layout.levels.length - b.layout.levels.length,
   );
@@ -104,18 +120,20 @@ function fromFolders(evidence: Evidence, known: (DatePattern | undefined)[] | un
     rival.samples.length * 4 >= best.samples.length
   ) {
     const seen = [best, rival].map(({ samples }) => samples[0]?.folder ?? '');
-    throw new UnclearLayout('its folders follow more than one pattern', seen, printTemplate(best.layout));
+    throw new UnclearLayout('its folders follow more than one pattern', seen, best.layout, evidence.partitions);
   }
   if (!best || !known) return best?.layout;
   const parts = best.layout.parts.map((part) => {
     const value = typeof part === 'string' ? undefined : known[part.key];
-    return typeof part === 'string' || !part.date || !value ? part : { ...part, date: { ...part.date, value } };
+    if (typeof part === 'string' || !part.date || !value) return part;
+    const isSameDate = String(listUnits(value).sort()) === String(listUnits(part.date.folder).sort());
+    return isSameDate ? { ...part, date: { ...part.date, value } } : part;
   });
   return buildLayout(keys, parts);
 }
 
 /** The layout that most partitions follow. The others are taken to have been pointed elsewhere. */
-function prevailing(candidates: Candidate[]): Candidate | undefined {
+function prevailing(candidates: Candidate[], partitions: Sample[]): Candidate | undefined {
   const total = candidates.reduce((sum, { samples }) => sum + samples.length, 0);
   const [best, rival] = candidates
     .filter(({ samples }) => samples.length * 2 >= total)
@@ -124,24 +142,34 @@ function prevailing(candidates: Candidate[]): Candidate | undefined {
   if (!first || (best && best.layout.levels.length !== rival?.layout.levels.length)) return best;
   // Each partition may have a version folder of its own, and the folder above would read every version at once.
   const seen = candidates.map(({ samples }) => samples[0]?.folder ?? '');
-  throw new UnclearLayout(
-    'its partitions follow several patterns and none prevails',
-    seen,
-    printTemplate(first.layout),
-  );
+  throw new UnclearLayout('its partitions follow several patterns and none prevails', seen, first.layout, partitions);
+}
+
+/** A guess for a table whose folders show every key but a time, which is then taken for the start of their period. */
+function guessDerivedKey(evidence: Evidence): Layout | undefined {
+  const { keys, folders } = evidence;
+  const isNamed = (index: number): boolean => folders.followed.flat().some((name) => keyNamedBy(keys, name) === index);
+  const time = keys.findLast((key, index) => dateHint(key) === 'date' && !isNamed(index));
+  const others = keys.filter((key) => key !== time);
+  const rest =
+    time && others.length > 0 && fromFolders({ ...evidence, keys: others, projected: undefined, partitions: [] });
+  if (!rest || (rest.unit !== 'day' && rest.unit !== 'hour') || !/^(string|date|int|bigint)$/.test(time.type))
+    return undefined;
+  const pattern = isIntegerType(time.type) ? `epochSeconds(${rest.unit})` : 'yyyy-MM-dd';
+  return layoutFromTemplate(keys, `${printTemplate(rest)}{${time.name}:|${pattern}}`);
 }
 
 function chooseLayout(evidence: Evidence): Layout {
   const { keys, partitions, projected, folders } = evidence;
-  const known = partitions.length > 0 ? findDateKeys(keys, distinctValues(keys, partitions)) : undefined;
+  const known = partitions.length > 0 ? findPatterns(keys, partitions, projected?.formats) : undefined;
   const inside = partitions.filter(({ folder }) => folder);
-  const usual = known && prevailing(findLayouts(keys, known, inside));
+  const usual = known && prevailing(findLayouts(keys, known, inside), inside);
   const explainsFolders = (layout: Layout): boolean =>
     folders.followed.length === 0 ||
     folders.followed.some((path) => readPath(layout, path.slice(0, layout.levels.length)));
   if (usual && (usual.samples.length > 2 || explainsFolders(usual.layout))) return usual.layout;
   const [projection] = projected
-    ? findLayouts(keys, findDateKeys(keys, distinctValues(keys, [projected])), [projected])
+    ? findLayouts(keys, findPatterns(keys, [projected], projected.formats), [projected])
     : [];
   if (projection && explainsFolders(projection.layout)) return projection.layout;
   const listed = fromFolders(evidence, known) ?? usual?.layout ?? projection?.layout;
@@ -155,21 +183,18 @@ function chooseLayout(evidence: Evidence): Layout {
     const segments = splitFolder(folder);
     return !readFolder(assumed, folder) && !readPath(assumed, segments.slice(0, assumed.levels.length));
   });
-  if (unexplained.length === 0) return assumed;
+  const derived = guessDerivedKey(evidence);
+  if (unexplained.length === 0 && !derived) return assumed;
   const problem = `its folders do not show where the values of ${keys.map(({ name }) => name).join(', ')} stand`;
-  throw new UnclearLayout(problem, unexplained, printTemplate(assumed));
+  throw new UnclearLayout(problem, derived ? seen : unexplained, derived ?? assumed, partitions);
 }
 
 /** A layout that reads most registered folders otherwise than their partitions do would give new ones wrong values. */
 function checkAgainst(partitions: Sample[], layout: Layout): void {
-  const inside = partitions.filter(({ folder }) => folder);
-  const misread = inside.filter(({ values, folder = '' }) => {
-    const [registered, read] = [readValues(layout, values), readFolder(layout, folder)];
-    return !registered || !read || identityKey(layout, registered) !== identityKey(layout, read);
-  });
-  if (misread.length < 3 || misread.length * 2 <= inside.length) return;
+  const misread = findContradictions(partitions, layout);
+  if (misread.length < 3) return;
   const seen = misread.map(({ values, folder }) => `[${values.join(', ')}] at ${folder}`);
-  throw new UnclearLayout("most of its partitions' folders do not spell their values", seen, printTemplate(layout));
+  throw new UnclearLayout("most of its partitions' folders do not spell their values", seen, layout, partitions);
 }
 
 /** What these partitions and folders show of a layout's padding. */
@@ -193,6 +218,6 @@ function samplePadding(layout: Layout, { partitions, projected, folders }: Evide
 export function learnLayout(evidence: Evidence): Layout {
   const chosen = chooseLayout(evidence);
   const { layout } = settlePadding(chosen, samplePadding(chosen, evidence));
-  checkAgainst(spread(evidence.partitions, SAMPLES_ALIGNED), layout);
+  checkAgainst(evidence.partitions, layout);
   return layout;
 }

@@ -1,4 +1,13 @@
-import { type DateField, type DatePattern, fieldsIn, withPadding } from '../date-pattern.ts';
+import {
+  type DateField,
+  type DatePattern,
+  fieldsIn,
+  type PaddedField,
+  printDatePattern,
+  takesPadding,
+  withPadding,
+} from '../date-pattern.ts';
+import { unescapePath } from '../hive.ts';
 import { buildLayout, type Layout } from '../layout.ts';
 import { type PartitionId, splitFolder } from '../partition-id.ts';
 import { type Period, periodOfFields, UNITS, type Unit } from '../period.ts';
@@ -23,12 +32,13 @@ export type PaddingEvidence = Partial<Record<Source, Samples>>;
 /** Each date field with its digits, in groups that are written together, as in `2026-03-05`. */
 type Digits = [DateField, string | undefined][][];
 
-function folderDigits({ levels }: Layout, folder: string): Digits {
+function folderDigits({ levels, keys }: Layout, folder: string): Digits {
   const names = splitFolder(folder);
   return levels.map(({ matcher, captures }, depth) => {
     const match = matcher.exec(names[depth] ?? '');
     const digits: Digits[number] = [];
-    for (const [at, { field }] of captures.entries()) if (field) digits.push([field, match?.[at + 1]]);
+    for (const [at, { key, field }] of captures.entries())
+      if (field && !keys[key]?.date?.restated) digits.push([field, match?.[at + 1]]);
     return digits;
   });
 }
@@ -36,14 +46,15 @@ function folderDigits({ levels }: Layout, folder: string): Digits {
 function valueDigits({ keys }: Layout, values: string[]): Digits {
   return keys.map(({ date }, key) => {
     const match = date?.valueMatcher.exec(values[key] ?? '');
-    return fieldsIn(date?.value ?? []).map((field, at) => [field, match?.[at + 1]]);
+    return fieldsIn(date && !date.restated ? date.value : []).map((field, at) => [field, match?.[at + 1]]);
   });
 }
 
 function readSample(period: Period, created: number, digits: Digits): Sample {
   const padded: Sample['padded'] = {};
   for (const group of digits) {
-    for (const [{ unit }, text] of group) if (unit !== 'year' && Number(text) < 10) padded[unit] = text?.length === 2;
+    for (const [field, text] of group)
+      if (takesPadding(field) && Number(text) < 10) padded[field.unit] = text?.length === 2;
   }
   return { period, created, padded };
 }
@@ -68,7 +79,7 @@ export function observePadding(
   evidence[source] = samples;
   const period = periodOfFields(date);
   let sample: Sample | undefined;
-  for (let rank = 1; rank < date.length; rank++) {
+  for (let rank = 1; rank < UNITS.length; rank++) {
     const unit = UNITS[rank] as Unit;
     const known = samples[unit];
     if ((date[rank] ?? 10) >= 10) continue;
@@ -96,9 +107,10 @@ function isPadded(samples: Samples | undefined, unit: Unit, alike: Unit[]): bool
 
 /** Fields written together are alike, and so are those that stand alone. An ISO date says nothing of `hour=5`. */
 function unitsAlike(digits: Digits, unit: Unit): { alike: Unit[]; together: boolean } {
-  const groups = digits.map((group) => group.map(([field]) => field.unit));
-  const together = groups.find((group) => group.length > 1 && group.includes(unit));
-  return { alike: together ?? groups.filter((group) => group.length === 1).flat(), together: together !== undefined };
+  const groups = digits.map((group) => group.map(([field]) => field));
+  const together = groups.find((group) => group.length > 1 && group.some((field) => field.unit === unit));
+  const alike = together ?? groups.filter((group) => group.length === 1).flat();
+  return { alike: alike.filter(takesPadding).map((field) => field.unit), together: together !== undefined };
 }
 
 export interface Spelling {
@@ -110,28 +122,32 @@ export interface Spelling {
 /** The layout with each field padded as the newest evidence has it. */
 export function settlePadding(layout: Layout, evidence: PaddingEvidence): Spelling {
   const unshown = new Set<Unit>();
-  const inFolder = ({ unit }: DateField): boolean => {
+  const inFolder = ({ unit }: PaddedField): boolean => {
     const { alike, together } = unitsAlike(folderDigits(layout, ''), unit);
     const padded = isPadded(evidence.folder, unit, alike) ?? isPadded(evidence.location, unit, alike);
     if (padded === undefined && !together) unshown.add(unit);
     return padded ?? true;
   };
-  const inValue = (field: DateField): boolean => {
+  const inValue = (field: PaddedField): boolean | undefined => {
     const { alike } = unitsAlike(valueDigits(layout, []), field.unit);
-    const padded = isPadded(evidence.values, field.unit, alike) ?? isPadded(evidence['own values'], field.unit, alike);
-    return padded ?? inFolder(field);
+    return isPadded(evidence.values, field.unit, alike) ?? isPadded(evidence['own values'], field.unit, alike);
   };
   const parts = layout.parts.map((part) => {
-    if (typeof part === 'string' || !part.date) return part;
+    if (typeof part === 'string' || !part.date || layout.keys[part.key]?.date?.restated) return part;
     const { folder, value } = part.date;
     const fixed = hasFixedWidth(value, layout.keys[part.key]?.type);
+    // Whoever turns `2026/12/25` into `2026-12-25` formats the date anew, and does not copy the folder's digits.
+    const isCopy = printPadded(folder) === printPadded(value);
+    const padded = (field: PaddedField): boolean => inValue(field) ?? (!isCopy || inFolder(field));
     return {
       ...part,
-      date: { folder: withPadding(folder, inFolder), value: fixed ? value : withPadding(value, inValue) },
+      date: { folder: withPadding(folder, inFolder), value: fixed ? value : withPadding(value, padded) },
     };
   });
   return { layout: buildLayout(layout.keys, parts), unshown: [...unshown] };
 }
+
+const printPadded = (pattern: DatePattern): string => unescapePath(printDatePattern(withPadding(pattern, () => true)));
 
 const hasFixedWidth = (value: DatePattern, type: string | undefined): boolean =>
   type === 'date' || type === 'timestamp' || (value.length > 1 && value.every((piece) => typeof piece !== 'string'));
