@@ -1,6 +1,7 @@
 import type { CatalogPartition } from '../aws/glue-partition-reads.ts';
 import type { ListPage } from '../aws/s3.ts';
 import { spread } from '../collections.ts';
+import { ungarble } from '../layout/hive.ts';
 import type { Layout } from '../layout/layout.ts';
 import { projectedSample } from '../layout/learn/assumed.ts';
 import type { FolderEvidence, Sample } from '../layout/learn/folder-values.ts';
@@ -20,8 +21,9 @@ function splitSamples(table: Table, partitions: CatalogPartition[]): { known: Sa
   const [known, guessed]: [Sample[], Sample[]] = [[], []];
   for (const partition of partitions) {
     const mark = readMark(partition);
+    const folder = folderIn(location, partition.StorageDescriptor?.Location);
     if (mark && !mark.filled) guessed.push({ values: partition.Values, folder: mark.folder });
-    else known.push({ values: partition.Values, folder: folderIn(location, partition.StorageDescriptor?.Location) });
+    else known.push({ values: partition.Values.map((value) => ungarble(value, folder ?? '')), folder });
   }
   return { known, guessed };
 }

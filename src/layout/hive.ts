@@ -38,6 +38,13 @@ export const escapePath = (value: string): string =>
 export const unescapePath = (text: string): string =>
   text.includes('%') ? text.replace(/(?:%[0-9a-f]{2})+/gi, unescapeRun) : text;
 
+/** The value that a folder spells, where a tool has read each escaped byte of its UTF-8 as a character: `SÃ£o`. */
+export function ungarble(value: string, folder: string): string {
+  if (!folder.includes('%') || !/[\u00c2-\u00f4][\u0080-\u00bf]/.test(value)) return value;
+  const meant = Buffer.from(value, 'latin1').toString();
+  return unescapePath(folder).includes(`=${meant}/`) ? meant : value;
+}
+
 export const isIntegerType = (type: string): boolean => Object.hasOwn(INTEGER_BITS, type);
 
 /** One value that does not fit its key's type fails every query on the table. */

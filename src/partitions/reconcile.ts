@@ -5,6 +5,7 @@ import { isInS3 } from '../inventory/paths.ts';
 import { type ListedEntry, partitionLabel } from '../inventory/records.ts';
 import { otherDatasetTest } from '../inventory/siblings.ts';
 import { summariseFolders } from '../inventory/summaries.ts';
+import { ungarble } from '../layout/hive.ts';
 import type { Layout } from '../layout/layout.ts';
 import { isAwsLogFolder } from '../layout/learn/folder-values.ts';
 import { type Spelling, settlePadding } from '../layout/learn/padding.ts';
@@ -71,10 +72,14 @@ export async function* planChanges(
   }
 }
 
-/** Records the partitions that read inside another's folder, and those that have no folder in S3. */
+/** Records the partitions that read inside another's folder, those with no folder in S3, and garbled ones. */
 export async function checkLocations(inventory: TableInventory, tallies: Tallies): Promise<void> {
-  for (const partition of inventory.partitions('irregular'))
-    if (!isInS3(partition.path)) record(tallies, { kind: 'partitions-outside-s3', example: partitionLabel(partition) });
+  for (const partition of inventory.partitions('irregular')) {
+    const { path, values } = partition;
+    if (!isInS3(path)) record(tallies, { kind: 'partitions-outside-s3', example: partitionLabel(partition) });
+    const garbled = values.find((value) => ungarble(value, path) !== value);
+    if (garbled) record(tallies, { kind: 'garbled-values', example: `${path} (${garbled})` });
+  }
   for await (const [partition, contents] of withContents(inventory, inventory.nestedPartitions(), 'any-data')) {
     const example = `${partitionLabel(partition)} (inside that of [${partition.outer.values.join(', ')}])`;
     if (contents instanceof Error || contents?.files) record(tallies, { kind: 'nested-partitions', example });

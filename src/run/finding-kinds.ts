@@ -99,6 +99,11 @@ export const FINDING_KINDS = {
     fix: () => `Point the outer partition at a folder of its own with ${SET_LOCATION}.`,
     catalogOnly: true,
   },
+  'garbled-values': {
+    problem: counted('partition', "whose value misreads its folder's UTF-8, so that filters on it miss rows"),
+    fix: () => 'Drop each with ALTER TABLE ... DROP PARTITION; the files stay, and the next sync registers them rightly.',
+    catalogOnly: true,
+  },
   'unlisted-partitions': {
     problem: counted('partition', 'whose location could not be listed'),
     fix: (_, failure) => `Correct the location or the access to it. ${failure}`,

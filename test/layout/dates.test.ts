@@ -9,7 +9,7 @@ import { layoutFromTemplate, printTemplate } from '../../src/layout/template.ts'
 import { configWith, stock } from '../projection/support.ts';
 import { daysFrom, useLake, YMD } from '../support/harness.ts';
 
-const { table, run } = await useLake();
+const { sandbox, table, run } = await useLake();
 const one = async (command, input = {}, environment = {}) =>
   (await run(command, { tables: ['db.t'], ...input }, environment)).tables[0];
 const seconds = (y, m, d, h = 0) => Date.UTC(y, m - 1, d, h) / 1000;
@@ -195,6 +195,17 @@ it('registers minutes as they come, in a date range too, and creates none ahead'
     'projection.dt.format': 'yyyy-MM-dd-HH-mm',
     'projection.dt.interval.unit': 'MINUTES',
   });
+});
+
+it('reads escaped UTF-8, and reports partitions that misread it until they are dropped', async () => {
+  const folder = (dt) => `city=S%C3%A3o%20Paulo/dt=${dt}/`;
+  const days = ['2024-01-01', '2024-01-02', '2024-01-03', '2024-01-04'];
+  const t = table(['city', 'dt'], [`${folder(days[3])}a`]);
+  stock(t, Object.fromEntries(days.slice(0, 3).map((dt) => [`SÃ£o Paulo,${dt}`, folder(dt)])));
+  expect((await one(sync)).findings).toMatchObject([{ kind: 'garbled-values', count: 3, hidesData: true }]);
+  for (const dt of days.slice(0, 3)) sandbox.glue.storedTable('db', 't').partitions.delete(['SÃ£o Paulo', dt]);
+  expect((await one(sync)).reason).toBeUndefined();
+  expect(t.partitions()).toEqual(Object.fromEntries(days.map((dt) => [`São Paulo,${dt}`, folder(dt)])));
 });
 
 describe('a fixed sub-folder', () => {
