@@ -9,10 +9,10 @@ import { DAY_MS } from './rule.ts';
 export const MAX_OBSERVED_VALUES = 200_000;
 
 /** These many values of a key show whether its values recur. */
-const MAX_SIGHTINGS = 1000;
+const MAX_SIGHTINGS = 250;
 
-/** The first and the last day on which a value was seen. */
-export type Sighting = [first: Period, last: Period];
+/** The first and the last day on which a value was seen, counted from 1970. */
+export type Sighting = [first: number, last: number];
 
 /** Why an enum cannot list this value, if so. */
 export function whyUnlistable(value: string): string | undefined {
@@ -56,7 +56,7 @@ export class ObservedValues {
   #sight(index: number, text: string, period: Period): void {
     const sightings = this.sightings[index];
     const known = sightings?.get(text);
-    const day = Math.floor(period / DAY_MS) * DAY_MS;
+    const day = Math.floor(period / DAY_MS);
     if (known || (sightings?.size ?? 0) < MAX_SIGHTINGS)
       sightings?.set(text, [Math.min(day, known?.[0] ?? day), Math.max(day, known?.[1] ?? day)]);
   }

@@ -101,7 +101,8 @@ export const FINDING_KINDS = {
   },
   'garbled-values': {
     problem: counted('partition', "whose value misreads its folder's UTF-8, so that filters on it miss rows"),
-    fix: () => 'Drop each with ALTER TABLE ... DROP PARTITION; the files stay, and the next sync registers them rightly.',
+    fix: () =>
+      'Drop each with ALTER TABLE ... DROP PARTITION; the files stay, and the next sync registers them rightly.',
     catalogOnly: true,
   },
   'unlisted-partitions': {

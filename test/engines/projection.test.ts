@@ -93,3 +93,15 @@ it('reads any value of an injected key that a query names', async () => {
   t.write(`region=us/dt=${dayOf(0)}/a`);
   expect(await rows("region = 'us'")).toEqual([['row', 'us', dayOf(0)]]);
 });
+
+it.each([
+  ['minutes', 'at', (hours) => `${dayOf(hours)}-07-${15 + hours / 24}`],
+  ['days in epoch seconds', 'at:bigint', (hours) => String(Date.parse(dayOf(hours)) / 1000)],
+])('projects %s', async (_, key, valueAt) => {
+  const values = [-48, -24, 24].map(valueAt);
+  const t = stock(table([key]), Object.fromEntries(values.slice(0, 2).map((value) => [value, `at=${value}/`])));
+  expect(await projectIt()).toMatchObject({ status: 'changed' });
+  t.write(`at=${values[2]}/a`);
+  const found = await rows(filterFor([key], Object.fromEntries(values.map((value) => [value]))));
+  expect(found.map(([, value]) => String(value)).sort()).toEqual(values);
+});

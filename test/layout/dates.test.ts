@@ -78,6 +78,11 @@ describe('learning', () => {
       'year dt',
       ([y, m, d]) => [`year=2024/dt=${y}-${m}-${d}/`, '2024', `${y}-${m}-${d}`],
     ],
+    [
+      'fiscal_year={fiscal_year}/dt={dt:yyyy-MM-dd}',
+      'fiscal_year dt',
+      ([y, m, d]) => [`fiscal_year=${y}/dt=${y}-${m}-${d}/`, y, `${y}-${m}-${d}`],
+    ],
     ['account={account}', 'account', (time) => [`account=${time.join('')}/`, time.join('')]],
   ])('finds %s', (template, names, partition) => {
     const keys = names.split(' ').map((key) => ({ name: key.split(':')[0], type: key.split(':')[1] ?? 'string' }));

@@ -11,13 +11,21 @@ export interface DateKey {
   pattern: DatePattern;
 }
 
+/** Whether the names let one be a part of the other: `year` of `event_date`, but not `fiscal_year`. */
+function namesAgree(part = '', whole = ''): boolean {
+  const qualifiers = part.split('_').slice(0, -1);
+  const isShared = (word: string): boolean => /^(p|pt|part|partition)$/.test(word) || whole.includes(word);
+  return qualifiers.every(isShared) && LOAD_WORD.exec(part)?.[0] === LOAD_WORD.exec(whole)?.[0];
+}
+
 /** Whether `part` says again, in every row, some of what `whole` says: `month=12` beside `date=20261231`. */
 export function restates(keys: Key[], rows: string[][], part: DateKey, whole: DateKey): boolean {
-  const loadWord = ({ index }: DateKey): string | undefined => LOAD_WORD.exec(keys[index]?.name ?? '')?.[0];
   const [units, known] = [listUnits(part.pattern), listUnits(whole.pattern)];
-  if (loadWord(part) !== loadWord(whole) || !units.every((unit) => known.includes(unit))) return false;
-  // Two dates in the same terms are about two things.
-  if (units.length === known.length && !findEpoch(part.pattern) === !findEpoch(whole.pattern)) return false;
+  if (!units.every((unit) => known.includes(unit))) return false;
+  // An epoch is not the start of the period by chance, whereas two whole dates are about two things.
+  const oneIsEpoch = !findEpoch(part.pattern) !== !findEpoch(whole.pattern);
+  if (!oneIsEpoch && (units.length === known.length || !namesAgree(keys[part.index]?.name, keys[whole.index]?.name)))
+    return false;
   const [readPart, readWhole] = [dateReader(part.pattern), dateReader(whole.pattern)];
   const verdicts = rows.flatMap((row) => {
     const date = readWhole(row[whole.index] ?? '');
