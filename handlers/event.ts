@@ -1,8 +1,10 @@
 import * as z from 'zod';
 import { expected, flag, instant } from '../src/config/fields.ts';
+import type { Config } from '../src/config/schema.ts';
+import { configuredPatterns } from '../src/config/settings.ts';
 import { didYouMean, validate } from '../src/config/validate.ts';
 import { UsageError } from '../src/errors.ts';
-import type { Command } from '../src/run/command.ts';
+import { type Command, tablesOption } from '../src/run/command.ts';
 import { printable } from '../src/text.ts';
 
 export interface Invocation {
@@ -54,3 +56,7 @@ export function readEvent(event: unknown, commands: Command[]): Invocation {
       : expected(`one of ${names.join(', ')}`).error({ input: name });
   throw new UsageError(printable(`command: ${problem}`));
 }
+
+/** The table patterns that an event's command looks up. */
+export const listPatterns = (input: Invocation['input'], config: Config): string[] =>
+  tablesOption.safeParse(input.tables).data ?? configuredPatterns(config);

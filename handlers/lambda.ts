@@ -2,17 +2,19 @@ import { Logger } from '@aws-lambda-powertools/logger';
 import { injectLambdaContext } from '@aws-lambda-powertools/logger/middleware';
 import middy from '@middy/core';
 import type { Context as LambdaContext } from 'aws-lambda';
-import { Aws, Stopped } from '../src/aws/aws.ts';
-import { type Alert, publish } from '../src/aws/sns.ts';
+import { Aws } from '../src/aws/aws.ts';
+import { instant } from '../src/config/fields.ts';
 import { loadConfig } from '../src/config/load.ts';
 import type { Config } from '../src/config/schema.ts';
-import { alertFor, type Handover } from '../src/run/alert.ts';
+import { describeRun, type Handover, type RunOutcome } from '../src/run/alert.ts';
 import type { Command } from '../src/run/command.ts';
 import type { Environment } from '../src/run/context.ts';
 import { needsAttention, type Report } from '../src/run/report.ts';
-import { readEvent } from './event.ts';
+import { openStateStore } from '../src/state/store.ts';
+import { listPatterns, readEvent } from './event.ts';
 import { handOver } from './handover.ts';
 import { emitCounts, SERVICE } from './metrics.ts';
+import { notify } from './notify.ts';
 import { fitReply } from './reply.ts';
 import { rightsFor } from './rights.ts';
 import { runStep } from './steps/steps.ts';
@@ -22,7 +24,6 @@ const SOFT_MARGIN = { ms: 60_000, share: 0.4 };
 /** The same, for the report, the handover and the alert. */
 const HARD_MARGIN = { ms: 8000, share: 0.2 };
 const HANDOVER_SHARE = 0.4;
-const ALERT_SHARE = 0.8;
 const MIN_CLOSING_CALL_MS = 200;
 const MIN_REQUEST_TIMEOUT_MS = 2000;
 const MAX_REQUEST_TIMEOUT_MS = 20_000;
@@ -38,7 +39,8 @@ export interface Runner {
   /** A connection that ends at the deadline, for the caller to close. */
   connect(catalogId?: string): Aws;
   handOver(report: Report): Promise<Handover>;
-  alert(alert: Alert): Promise<void>;
+  /** Tells the owners what is news. */
+  alert(outcome: RunOutcome): Promise<void>;
 }
 
 export interface HandlerOptions {
@@ -63,14 +65,9 @@ function inTimeLeft<Value>(lambda: LambdaContext, share: number, call: (aws: Aws
   return call(aws).finally(() => aws.close());
 }
 
-async function sendAlert(lambda: LambdaContext, alert: Alert): Promise<void> {
-  const topicArn = process.env.ALERT_TOPIC_ARN;
-  if (!topicArn) return;
-  await inTimeLeft(lambda, ALERT_SHARE, (aws) => publish(aws, topicArn, alert), topicArn.split(':')[3]).catch(
-    (error) => {
-      throw error instanceof Stopped ? new Error(`sns:Publish on ${topicArn} got no answer in time.`) : error;
-    },
-  );
+/** A function's files go with it, and Lambda drops log lines that come too fast. */
+function refuseToPrune(): never {
+  throw new Error('the function has no state store to keep them in; set UNCRAWL_STATE, or state in uncrawl.yml');
 }
 
 function logReport({ tables, ...summary }: Report): void {
@@ -89,10 +86,19 @@ function runnerFor({ commands, environment, onReport }: HandlerOptions, lambda: 
     config,
     connect: (catalogId = config.catalogId) => new Aws({ catalogId, requestTimeoutMs: config.requestTimeout }, limits),
     handOver: (report) => inTimeLeft(lambda, HANDOVER_SHARE, (aws) => handOver(aws, report)),
-    alert: (alert) => sendAlert(lambda, alert),
+    alert: (outcome) =>
+      notify(
+        {
+          config,
+          inTimeLeft: (share, call, region) => inTimeLeft(lambda, share, call, region),
+          warn: (message, details) => logger.warn(message, details),
+        },
+        outcome,
+      ),
     async run(command, input) {
       const aws = { ...rightsFor(command.name, config), ...environment?.aws };
-      const report = await command.execute(input, { ...environment, ...limits, aws, config });
+      const savePruned = openStateStore(config) ? undefined : refuseToPrune;
+      const report = await command.execute(input, { savePruned, ...environment, ...limits, aws, config });
       logReport(report);
       onReport?.(report);
       return report;
@@ -106,11 +112,12 @@ async function answer(event: unknown, runner: Runner): Promise<Report> {
   if (result.next && !alert) result.next.alert = false;
   const report = { ...result, ...(scheduled && (await runner.handOver(result))) };
   if (report.execution) logger.info('Run carries on', { execution: report.execution });
-  const message = alert && alertFor(report, scheduled);
+  const time = instant.safeParse(input.time).data ?? new Date();
+  const call = { input, time, patterns: listPatterns(input, runner.config), mustFinish: scheduled };
   // Nothing that can fail follows the alert, so Lambda's retry of a throw does not repeat it.
   const reply = fitReply(report);
   if (schedule) emitCounts({ ScheduledRuns: 1 }, { schedule });
-  if (message) await runner.alert(message);
+  if (alert) await runner.alert(describeRun(report, call));
   return reply;
 }
 

@@ -8,10 +8,11 @@ export const configJsonSchema = (): object => ({
     io: 'input',
     target: 'draft-7',
     override({ jsonSchema }) {
-      const { oneOrMany, orText, description, ...strict } = jsonSchema;
-      if (!oneOrMany && !orText) return;
+      const { oneOrMany, orText, orFlag, description, ...strict } = jsonSchema;
+      if (!oneOrMany && !orText && !orFlag) return;
       for (const key of Object.keys(jsonSchema)) delete jsonSchema[key];
-      const otherForm = orText ? { type: 'string' } : (strict.items ?? { type: 'array', items: strict });
+      const otherForm =
+        orText || orFlag ? { type: orText ? 'string' : 'boolean' } : (strict.items ?? { type: 'array', items: strict });
       Object.assign(jsonSchema, { description, anyOf: [strict, otherForm] });
     },
   }),

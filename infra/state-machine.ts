@@ -73,7 +73,6 @@ const definition = (concurrency: number) => ({
       Default: 'Split the tables',
     },
     ...runStates('partitions', concurrency),
-    // One invocation already runs as many queries as Athena's quota allows.
     ...runStates('freshness', 1),
     'All well?': {
       Type: 'Choice',

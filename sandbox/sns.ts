@@ -22,10 +22,12 @@ export interface SnsMessage {
   topicArn: string;
   subject: string | undefined;
   message: string;
+  /** Absent if it has none. */
+  attributes?: Record<string, string>;
 }
 
 export function snsService(messages: SnsMessage[]): Service {
-  function publish({ Action, TopicArn = '', Subject, Message = '' }: Record<string, string>): Reply {
+  function publish({ Action, TopicArn = '', Subject, Message = '', ...rest }: Record<string, string>): Reply {
     if (Action !== 'Publish') throw new ServiceError('InvalidAction', `The sandbox does not serve ${Action}.`);
     if (!/^arn:[\w-]+:sns:[\w-]+:\d{12}:[\w.-]+$/.test(TopicArn)) throw invalid('TopicArn');
     if (Subject !== undefined && (!Subject || Subject.length > MAX_SUBJECT_LENGTH || /\p{Cc}/u.test(Subject))) {
@@ -33,7 +35,7 @@ export function snsService(messages: SnsMessage[]): Service {
     }
     if (!Message) throw invalid('Empty message');
     if (Buffer.byteLength(Message) > MAX_MESSAGE_BYTES) throw invalid('Message too long');
-    messages.push({ topicArn: TopicArn, subject: Subject, message: Message });
+    messages.push({ topicArn: TopicArn, subject: Subject, message: Message, attributes: readAttributes(rest) });
     const result = `<PublishResult><MessageId>${randomUUID()}</MessageId></PublishResult>`;
     return { headers: HEADERS, body: `<PublishResponse>${result}</PublishResponse>` };
   }
@@ -52,6 +54,18 @@ export function snsService(messages: SnsMessage[]): Service {
       body: `<ErrorResponse><Error><Code>${code}</Code><Message>${escapeXml(message)}</Message></Error></ErrorResponse>`,
     }),
   };
+}
+
+function readAttributes(fields: Record<string, string>): SnsMessage['attributes'] {
+  const entries = Object.keys(fields).flatMap(
+    (field) => /^(MessageAttributes\.entry\.\d+)\.Name$/.exec(field)?.[1] ?? [],
+  );
+  const pairs = entries.map((entry) => {
+    const value = fields[`${entry}.Value.StringValue`];
+    if (!value || fields[`${entry}.Value.DataType`] !== 'String') throw invalid('MessageAttributes');
+    return [fields[`${entry}.Name`], value];
+  });
+  return pairs.length > 0 ? Object.fromEntries(pairs) : undefined;
 }
 
 function invalid(what: string): ServiceError {

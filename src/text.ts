@@ -62,3 +62,10 @@ export function listExamples({ count, examples }: Tally): string {
 /** A sentence for a report, unless the tally is empty. `rest` must suit any count. */
 export const describeTally = (tally: Tally, noun: string, rest: string): string[] =>
   tally.count > 0 ? [`${plural(tally.count, noun)} ${rest}: ${listExamples(tally)}.`] : [];
+
+/** To the second, for people. */
+export const instantText = (time: number | string): string =>
+  new Date(time)
+    .toISOString()
+    .replace('T', ' ')
+    .replace(/\.\d+Z$/, ' UTC');

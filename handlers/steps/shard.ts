@@ -1,3 +1,5 @@
+import { Stopped } from '../../src/aws/aws.ts';
+import { settingsFinder } from '../../src/config/settings.ts';
 import { validate } from '../../src/config/validate.ts';
 import { UsageError } from '../../src/errors.ts';
 import { countStatuses, FANNED_OUT, firstThatFit } from '../../src/run/alert.ts';
@@ -10,13 +12,18 @@ import {
   narrowCheckpoint,
   resumeToken,
 } from '../../src/run/checkpoint.ts';
+import { findIncidentKey, incidentMemory } from '../../src/run/incidents.ts';
 import { needsAttention, type Status, type TableReport } from '../../src/run/report.ts';
-import { readEvent } from '../event.ts';
+import { listSightings, type Sighting } from '../../src/run/sightings.ts';
+import { openStateStore } from '../../src/state/store.ts';
+import { listPatterns, readEvent } from '../event.ts';
 import type { Runner } from '../lambda.ts';
 import { createdIn, statusWeight } from '../reply.ts';
 import { addUp, clipped, NO_TOTALS, type Totals } from './totals.ts';
 
 const BYTES_FOR_OPEN_TABLES = 30_000;
+/** A shard that covers every name has room for the examples of this many. */
+const LONE_SHARD_WEIGHT = 6;
 
 /** The tables whose names lie in a range, and how far the work on them has come. */
 export interface Shard extends NameRange {
@@ -56,22 +63,57 @@ function account(shard: Shard, entries: TableReport[], goesOn: (table: string) =
   };
 }
 
+/** The tables that have an incident. They are read before the work, which may use up all the time. */
+async function recallTroubled(runner: Runner, key: string | undefined): Promise<Set<string>> {
+  const store = key && openStateStore(runner.config);
+  if (!store) return new Set();
+  const aws = runner.connect();
+  try {
+    const known = await store.read(
+      aws.forItem(() => aws.deadline.soft.stopped),
+      incidentMemory(key),
+    );
+    return new Set(known?.map(({ table }) => table));
+  } catch (error) {
+    if (error instanceof Stopped) return new Set();
+    throw error;
+  } finally {
+    aws.close();
+  }
+}
+
+function pickExamples(sightings: Sighting[], troubled: Set<string>, { config }: Runner) {
+  const settingsFor = settingsFinder(config, {});
+  const failing = sightings.filter(needsAttention);
+  return {
+    patterns: failing.filter(({ table }) => table.includes('*')),
+    tables: failing
+      .filter(({ table }) => !table.includes('*'))
+      .map((sighting) => ({ ...sighting, owner: settingsFor(sighting.table).owner })),
+    recovered: sightings
+      .filter((sighting) => sighting.gaps && troubled.has(sighting.table) && !needsAttention(sighting))
+      .map((sighting) => ({ ...sighting, reason: undefined, notes: [] })),
+  };
+}
+
 async function advance(event: unknown, shard: Shard, runner: Runner): Promise<Shard> {
   const { command, input, options } = readCall(event, runner);
+  const troubled = await recallTroubled(runner, findIncidentKey(command.name, input));
+  const alone = shard.from === '' && shard.until === undefined;
   // The input has a `resume` of its own when it carries on from a scheduled run.
-  const resume = shard.resume ?? encodeCheckpoint(narrowCheckpoint(options.resume ?? EVERYTHING, shard));
-  const report = await runner.run(command, { ...input, time: shard.time, resume });
+  const first = alone ? input.resume : encodeCheckpoint(narrowCheckpoint(options.resume ?? EVERYTHING, shard));
+  const report = await runner.run(command, { ...input, time: shard.time, resume: shard.resume ?? first });
   const rest = report.next?.resume as string | undefined;
   const isDue = rest ? dueTest(resumeToken.parse(rest)) : () => false;
-  const patterns = report.tables.filter(({ table }) => table.includes('*'));
   const entries = report.tables.filter(({ table }) => !table.includes('*'));
   const { open, counts } = account(shard, entries, (table) => isDue(table.toLowerCase()));
   const invocationsLeft = shard.invocationsLeft - 1;
   const stopped = rest && invocationsLeft <= 0 ? 'it used all the invocations that fit in one execution.' : undefined;
-  const tables = entries.filter(needsAttention);
-  const added = { counts, created: createdIn(entries), tables, patterns, dryRun: report.dryRun, stopped };
+  const examples = pickExamples(listSightings(report, listPatterns(input, runner.config)), troubled, runner);
+  const added = { counts, created: createdIn(entries), ...examples, dryRun: report.dryRun, stopped };
   const done = !rest || stopped !== undefined;
-  return { ...shard, invocationsLeft, done, resume: rest, open, totals: addUp([shard.totals, added]) };
+  const totals = addUp([shard.totals, added], alone ? LONE_SHARD_WEIGHT : 1);
+  return { ...shard, invocationsLeft, done, resume: rest, open, totals };
 }
 
 export const refusedTotals = (error: unknown, totals = NO_TOTALS): Totals => {

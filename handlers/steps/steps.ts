@@ -2,14 +2,15 @@ import { Stopped } from '../../src/aws/aws.ts';
 import { chunk } from '../../src/collections.ts';
 import { settingsFinder } from '../../src/config/settings.ts';
 import { UsageError } from '../../src/errors.ts';
-import { formatAlert, jsonBytes } from '../../src/run/alert.ts';
+import { jsonBytes } from '../../src/run/alert.ts';
 import { dueTest } from '../../src/run/checkpoint.ts';
 import { checkpointName, listDuePatterns } from '../../src/run/each-table.ts';
+import { findIncidentKey } from '../../src/run/incidents.ts';
 import { selectTables } from '../../src/tables/select.ts';
 import { thousands } from '../../src/text.ts';
 import type { Runner } from '../lambda.ts';
 import { readCall, refusedTotals, type Shard, work } from './shard.ts';
-import { addUp, NO_TOTALS, summarise, type Totals } from './totals.ts';
+import { addUp, listOutcome, NO_TOTALS, summarise, type Totals } from './totals.ts';
 
 const MAX_SHARDS = 16;
 /** An execution has 25,000 history events. An invocation takes 7, and 19 if it needs every retry. */
@@ -20,6 +21,8 @@ export const MAX_INPUT_BYTES = 100_000;
 interface Plan {
   command: string;
   alert: boolean;
+  time?: string;
+  incidentKey?: string;
   shards: Shard[];
 }
 
@@ -51,8 +54,9 @@ async function listNames(options: ReturnType<typeof readCall>['options'], runner
 async function plan(event: unknown, runner: Runner): Promise<Plan> {
   if (jsonBytes(event) > MAX_INPUT_BYTES)
     throw new UsageError(`tables: the input is over ${thousands(MAX_INPUT_BYTES)} bytes; use patterns with *`);
-  const { command, alert, options } = readCall(event, runner);
-  const names = await listNames(options, runner);
+  const { command, input, alert, options } = readCall(event, runner);
+  // One invocation fills Athena's quota, and one shard keeps one count of the bytes scanned.
+  const names = command.name === 'freshness' ? [] : await listNames(options, runner);
   const groups = chunk(names, Math.ceil(names.length / MAX_SHARDS) || 1);
   // The ranges cover every name, so a table that is created meanwhile falls in one of them.
   const starts = ['', ...groups.slice(1).map(([first = '']) => first)];
@@ -61,6 +65,8 @@ async function plan(event: unknown, runner: Runner): Promise<Plan> {
   return {
     command: command.name,
     alert,
+    time,
+    incidentKey: findIncidentKey(command.name, input),
     shards: starts.map((from, at) => ({
       from,
       until: starts[at + 1],
@@ -83,15 +89,21 @@ async function finish({ run }: Extract<Step, { stateMachine: 'finish' }>, runner
   const parts = run.shards.map(({ totals, error }) =>
     error ? { ...totals, stopped: `the function kept failing with ${error}; its log says why.` } : totals,
   );
-  const summary = summarise(run.command, addUp(parts, MAX_SHARDS));
-  const alert = formatAlert({
-    ...summary,
-    entries: summary.tables,
-    unfinished: !summary.done,
-    opening: () => summary.summary,
-    closing: 'Once the cause is fixed, start the state machine again with the same input; nothing is written twice.',
-  });
-  if (!summary.ok && run.alert) await runner.alert(alert);
+  const totals = addUp(parts, MAX_SHARDS);
+  const summary = summarise(run.command, totals);
+  const advice =
+    'Once the cause is fixed, start the state machine again with the same input; nothing is written twice.';
+  if (run.alert)
+    await runner.alert({
+      command: run.command,
+      time: run.time ? Date.parse(run.time) : Date.now(),
+      // What stopped it may be a refusal of the store itself.
+      incidentKey: summary.done ? run.incidentKey : undefined,
+      ...listOutcome(totals),
+      unfinished: !summary.done,
+      opening: () => summary.summary,
+      closing: summary.ok ? undefined : advice,
+    });
   return summary;
 }
 

@@ -13,7 +13,7 @@ import { type Aws, backOff, Stopped } from './aws.ts';
 import { hasCode } from './failure.ts';
 
 // The smaller Regions allow an account 20 active queries, and 20 starts a second.
-const QUERY_CONCURRENCY = 15;
+export const QUERY_CONCURRENCY = 15;
 const START_SPACING_MS = 55;
 const LONGEST_WAIT_FOR_QUOTA_MS = 10 * 60_000;
 const MAX_ATTEMPTS = 3;
@@ -36,6 +36,8 @@ export interface Usage {
   queries: number;
   scannedBytes: number;
   billedBytes: number;
+  /** Called when a query's turn comes. If it throws, the query is not started. */
+  admit?(): void;
 }
 
 export type Row = (string | undefined)[];
@@ -46,6 +48,23 @@ function explain({ QueryExecutionId, Status }: QueryExecution): string {
   return Status?.State === 'CANCELLED'
     ? `Athena query ${QueryExecutionId} was cancelled, by someone or by the workgroup's scan limit: ${detail}.`
     : `Athena query ${QueryExecutionId} failed: ${detail}.`;
+}
+
+function addUsage({ Status, Statistics }: QueryExecution, usage: Usage): void {
+  const bytes = Statistics?.DataScannedInBytes ?? 0;
+  usage.queries++;
+  usage.scannedBytes += bytes;
+  if (Status?.State !== 'FAILED')
+    usage.billedBytes += Math.max(MIN_BILLED_BYTES, Math.ceil(bytes / MEGABYTE) * MEGABYTE);
+}
+
+class QueryFailed extends Error {
+  readonly retryable: boolean;
+
+  constructor(execution: QueryExecution) {
+    super(explain(execution));
+    this.retryable = execution.Status?.State === 'FAILED' && execution.Status.AthenaError?.Retryable === true;
+  }
 }
 
 /** One run's queries. They run side by side, within Athena's quotas, and none is left running. */
@@ -66,23 +85,41 @@ export class Athena {
     this.#watcher = new Watcher(aws, this.#subject);
   }
 
-  /** The one row of an aggregate SELECT. What it scanned is added to `usage`, even if it fails. `aws` is the table's view. */
-  async row(aws: Aws, sql: string, usage: Usage): Promise<Row> {
+  /**
+   * Runs a statement to its end and returns its id. It is never run again, since one that failed may have written
+   * files. What it scanned is added to `usage`, even if it fails. `aws` is the table's view.
+   */
+  async execute(aws: Aws, sql: string, usage: Usage): Promise<string> {
+    const execution = await this.#limit(async () => {
+      usage.admit?.();
+      const ended = await this.#startAndWait(aws, sql);
+      addUsage(ended, usage);
+      return ended;
+    });
+    if (execution.Status?.State !== 'SUCCEEDED') throw new QueryFailed(execution);
+    return execution.QueryExecutionId ?? '';
+  }
+
+  /** The rows of a SELECT, which is run again after a failure that Athena calls retryable. */
+  async rows(aws: Aws, sql: string, usage: Usage): Promise<Row[]> {
     for (let attempt = 1; ; attempt++) {
-      const execution = await this.#limit(() => this.#execute(aws, sql));
-      const { State, AthenaError } = execution.Status ?? {};
-      const bytes = execution.Statistics?.DataScannedInBytes ?? 0;
-      usage.queries++;
-      usage.scannedBytes += bytes;
-      if (State !== 'FAILED') usage.billedBytes += Math.max(MIN_BILLED_BYTES, Math.ceil(bytes / MEGABYTE) * MEGABYTE);
-      if (State === 'SUCCEEDED') return this.#result(aws, execution);
-      if (State !== 'FAILED' || !AthenaError?.Retryable || attempt === MAX_ATTEMPTS)
-        throw new Error(explain(execution));
+      try {
+        return await this.#readRows(aws, await this.execute(aws, sql, usage));
+      } catch (error) {
+        if (!(error instanceof QueryFailed && error.retryable) || attempt === MAX_ATTEMPTS) throw error;
+      }
       await aws.wait(() => backOff(RETRY_PATIENCE + attempt));
     }
   }
 
-  async #execute(aws: Aws, sql: string): Promise<QueryExecution> {
+  /** The one row of an aggregate SELECT. */
+  async row(aws: Aws, sql: string, usage: Usage): Promise<Row> {
+    const [row] = await this.rows(aws, sql, usage);
+    if (!row) throw new Error('Athena returned no row.');
+    return row;
+  }
+
+  async #startAndWait(aws: Aws, sql: string): Promise<QueryExecution> {
     const QueryExecutionId = await this.#start(aws, sql);
     try {
       return await this.#watcher.ended(aws, QueryExecutionId);
@@ -134,14 +171,20 @@ export class Athena {
     await sleep(wait);
   }
 
-  async #result(aws: Aws, { QueryExecutionId }: QueryExecution): Promise<Row> {
-    const { ResultSet } = await aws.call(
-      athenaReads,
-      { action: 'athena:GetQueryResults', subject: this.#subject },
-      (client, attempt) => client.send(new GetQueryResultsCommand({ QueryExecutionId }), attempt),
-    );
-    const [_header, row] = ResultSet?.Rows ?? [];
-    if (!row?.Data) throw new Error(`Athena query ${QueryExecutionId} returned no row.`);
-    return row.Data.map(({ VarCharValue }) => VarCharValue);
+  async #readRows(aws: Aws, QueryExecutionId: string): Promise<Row[]> {
+    const rows: Row[] = [];
+    let NextToken: string | undefined;
+    do {
+      const input = { QueryExecutionId, NextToken };
+      const page = await aws.call(
+        athenaReads,
+        { action: 'athena:GetQueryResults', subject: this.#subject },
+        (client, attempt) => client.send(new GetQueryResultsCommand(input), attempt),
+      );
+      for (const { Data = [] } of page.ResultSet?.Rows ?? []) rows.push(Data.map(({ VarCharValue }) => VarCharValue));
+      NextToken = page.NextToken;
+    } while (NextToken);
+    // The first row holds the columns' names.
+    return rows.slice(1);
   }
 }

@@ -10,13 +10,16 @@ export const MESSAGE_BYTES = 262_144;
 export interface Alert {
   subject: string;
   message: string;
+  /** Becomes the attribute that an owner's subscription filters on. */
+  owner?: string;
 }
 
-export async function publish(aws: Aws, topicArn: string, { subject, message }: Alert): Promise<void> {
+export async function publish(aws: Aws, topicArn: string, { subject, message, owner }: Alert): Promise<void> {
   const input = {
     TopicArn: topicArn,
     Subject: subject.replace(/[^ -~]/g, '?').slice(0, LONGEST_SUBJECT),
     Message: message,
+    MessageAttributes: owner ? { owner: { DataType: 'String', StringValue: owner } } : undefined,
     ...(topicArn.endsWith('.fifo') && { MessageGroupId: 'uncrawl', MessageDeduplicationId: randomUUID() }),
   };
   await aws.call(sns, { action: 'sns:Publish', subject: topicArn }, (client, attempt) =>

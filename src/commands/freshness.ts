@@ -31,7 +31,8 @@ export const freshness = defineCommand({
     ...commonOptions,
   }).refine(...LIMITS_IN_ORDER),
   async run(context, { tables, resume, timezone, column, format, fullScan, staleAfter, criticalAfter }) {
-    const { startCheck, bill } = startChecks(context, format, new Date());
+    const scannedBefore = resume?.scannedBytes ?? 0;
+    const { startCheck, bill } = startChecks(context, format, new Date(), scannedBefore);
     const results = await forEachTable<FreshnessReport, StepsCursor>(context, {
       tables,
       resume,
@@ -41,6 +42,10 @@ export const freshness = defineCommand({
       work: (table, item) => checkFreshness(startCheck(table, item)),
     });
     const entries: FreshnessReport[] = results.tables.map(completed);
-    return { ...bill(), ...results, tables: entries };
+    const checkpoint = results.checkpoint && {
+      ...results.checkpoint,
+      scannedBytes: scannedBefore + bill().scannedBytes,
+    };
+    return { ...bill(), tables: entries, checkpoint };
   },
 });

@@ -1,4 +1,6 @@
-import { duration, flag, positiveNumber, text, wholeNumber } from './fields.ts';
+import * as z from 'zod';
+import { duration, expected, flag, listOf, positiveNumber, text, wholeNumber } from './fields.ts';
+import { WEEKDAYS } from './stack.ts';
 import { section } from './validate.ts';
 
 export const column = text('the name of a column', /^.{1,1000}$/s);
@@ -19,19 +21,52 @@ export const LIMITS_IN_ORDER: [(limits: Limits) => boolean, { path: string[]; me
   { path: ['criticalAfter'], message: 'is shorter than the time after which a table is stale' },
 ];
 
-export const freshnessSettings = {
-  freshness: section({
-    column: column.optional().describe('The column whose newest value is the watermark (default: file times)'),
-    format: valueFormat.optional().describe('How the column spells a time, where that is not recognised'),
-    staleAfter: duration.optional().describe('The age beyond which the table is stale (default 24h)'),
-    criticalAfter: duration.optional().describe('The age beyond which it is critical (default 72h)'),
-    futureTolerance: duration.optional().describe('How far ahead of the clock a value may be (default 15m)'),
-    fullScan: flag.optional().describe('Query every partition, whatever the times of its files'),
-    metrics: flag.optional().describe("Publish this table's age as a CloudWatch metric, which is billed"),
-  })
-    .refine(...LIMITS_IN_ORDER)
+const DAYS = 'days of the week, such as Mon-Fri or Mon, Wed, Sat';
+
+/** A day or a range of days, which may pass Sunday, as numbers that count from Sunday. */
+function readDays(range: string): number[] | undefined {
+  const [, from = '', to = from] = /^([a-z]{3,})(?:\s*(?:-|–|\bto\b)\s*([a-z]{3,}))?$/.exec(range.trim()) ?? [];
+  const [first = -1, last = -1] = [from, to].map((day) => WEEKDAYS.findIndex((name) => day && name.startsWith(day)));
+  if (first < 0 || last < 0) return undefined;
+  return Array.from({ length: ((last - first + 7) % 7) + 1 }, (_, at) => (first + at) % 7);
+}
+
+const days = z.union([z.string(), z.array(z.string())], expected(DAYS)).transform((input, context): number[] => {
+  const ranges = String(input).toLowerCase().split(',').map(readDays);
+  if (ranges.every((range) => range !== undefined)) return [...new Set(ranges.flat())];
+  context.addIssue({ code: 'custom', message: expected(DAYS).error({ input }) });
+  return z.NEVER;
+});
+
+const freshnessSection = section({
+  enabled: flag
     .optional()
-    .describe('How to tell whether these tables are up to date'),
+    .describe('Check these tables (default true); `freshness: false` is short for turning it off'),
+  column: column.optional().describe('The column whose newest value is the watermark (default: file times)'),
+  format: valueFormat.optional().describe('How the column spells a time, where that is not recognised'),
+  staleAfter: duration.optional().describe('The age beyond which the table is stale (default 24h)'),
+  criticalAfter: duration.optional().describe('The age beyond which it is critical (default 72h)'),
+  futureTolerance: duration.optional().describe('How far ahead of the clock a value may be (default 15m)'),
+  fullScan: flag.optional().describe('Query every partition, whatever the times of its files'),
+  metrics: flag.optional().describe("Publish this table's age as a CloudWatch metric, which is billed"),
+  days: days.optional().describe('The days on which the age grows, such as Mon-Fri (default: all)'),
+  by: column.optional().describe('A partition key or column, each value of which is judged by itself'),
+  retired: listOf(text('a value of the key or column in `by`'))
+    .optional()
+    .describe('The values of `by` that have ended'),
+}).refine(...LIMITS_IN_ORDER);
+
+export const freshnessSettings = {
+  freshness: z
+    .preprocess((given) => {
+      const enabled = flag.safeParse(given).data;
+      // Giving a table settings turns its check on again, where an earlier entry turned it off.
+      if (given?.constructor === Object) return { enabled: true, ...given };
+      return enabled === undefined ? given : { enabled };
+    }, freshnessSection)
+    .meta({ orFlag: true })
+    .optional()
+    .describe('How to tell whether these tables are up to date, or false to leave them out'),
 };
 
 const SCAN_BUDGET_GB = 200;

@@ -18,7 +18,7 @@ import {
   toValues,
 } from './candidates.ts';
 import { type Check, DAY, isFresh, recentRange, type Watermark } from './check.ts';
-import { type Column, findColumn, isWholeDay } from './column.ts';
+import { type Column, findColumn, isWholeDay, needsFullScan } from './column.ts';
 import { TableFiles } from './files.ts';
 import { injectedKeys, withDataLocation } from './projected.ts';
 import { leftOut, merged, NOTHING_READ, type Reading, read, toMilliseconds } from './reading.ts';
@@ -27,6 +27,26 @@ import { describeLanding } from './verdict.ts';
 
 const GROWTH = 16;
 const LONGEST_GUESS = 40 * DAY;
+
+const OLD_FILES_UNREAD =
+  'Older partitions were ruled out by the times of their files, as no value was seen to run ahead of its file; fullScan reads them.';
+
+export function toWatermark({ table }: Check, column: Column, { newest }: Reading): Watermark | undefined {
+  if (!newest) return undefined;
+  const { timezone } = table.settings;
+  const mark = { instant: toMilliseconds(newest), value: newest.text };
+  if (!isWholeDay(column, newest.text)) return mark;
+  const nextDay = step(wallClock(new Date(mark.instant), timezone), 'day', 1);
+  return { ...mark, agesFrom: toInstant(nextDay, timezone).getTime() };
+}
+
+/** A query can do without the listing. Any other error is thrown again. */
+export function noteUnlisted({ notes, unchecked }: Check, error: unknown): void {
+  if (!(error instanceof AwsError && error.action === 's3:ListBucket')) throw error;
+  const note = `Its files could not be listed, so they neither narrowed the query nor were checked. ${error.message}`;
+  notes.push(note);
+  unchecked.push(note);
+}
 
 /** Looks for a column's maximum, in as few partitions as prove it, or prove the table fresh if that is enough. */
 class Search {
@@ -46,13 +66,7 @@ class Search {
   }
 
   get mark(): Watermark | undefined {
-    const { newest } = this.reading;
-    if (!newest) return undefined;
-    const { timezone } = this.#check.table.settings;
-    const mark = { instant: toMilliseconds(newest), value: newest.text };
-    if (!isWholeDay(this.#column, newest.text)) return mark;
-    const nextDay = step(wallClock(new Date(mark.instant), timezone), 'day', 1);
-    return { ...mark, agesFrom: toInstant(nextDay, timezone).getTime() };
+    return toWatermark(this.#check, this.#column, this.reading);
   }
 
   get #enough(): boolean {
@@ -60,10 +74,10 @@ class Search {
   }
 
   async run(): Promise<void> {
-    const { aws, table, notes } = this.#check;
+    const { aws, table } = this.#check;
     const kind = tableKind(table);
     // An injected key allows no query without a filter, so there a full scan names every partition.
-    if (table.settings.freshness?.fullScan && this.#injected.length === 0) return this.#readAll();
+    if (needsFullScan(table, this.#column) && this.#injected.length === 0) return this.#readAll();
     if (kind === 'iceberg' || kind === 'delta') return this.#readByStatistics();
     if (kind !== 'partitioned') return this.#readAll();
     const located = withDataLocation(table);
@@ -71,10 +85,7 @@ class Search {
       // A manifest's time sets no bound on the values in the files that it names.
       if (located && !isSymlink(table.definition.StorageDescriptor)) return await this.#readByFiles(located);
     } catch (error) {
-      if (!(error instanceof AwsError && error.action === 's3:ListBucket')) throw error;
-      notes.push(
-        `Its files could not be listed, so they neither narrowed the query nor were checked. ${error.message}`,
-      );
+      noteUnlisted(this.#check, error);
     }
     await this.#readRecent(guessLayout(table, (await readCatalogPage(aws, table, {})).partitions));
     if (!this.#enough) await this.#readAll();
@@ -156,18 +167,22 @@ class Search {
     const wasRead = (candidate: Candidate): boolean =>
       layout !== undefined && this.#periodsRead.has(JSON.stringify(dateValues(layout, toValues(candidate))));
     const breaksBounds = (reading: Reading, batch: Candidate[]): boolean =>
-      this.#column.key < 0 && batch.length > 0 && runsAhead(check, reading, batch, shortlist.oldest);
+      this.#column.key < 0 && batch.length > 0 && runsAhead(reading, batch);
     let pending = all.filter((candidate) => !wasRead(candidate));
-    let trustsBounds = !check.table.settings.freshness?.fullScan && !breaksBounds(this.reading, all.filter(wasRead));
+    let trustsBounds = !needsFullScan(check.table, this.#column) && !breaksBounds(this.reading, all.filter(wasRead));
     for (let batch: Candidate[] = []; !this.#enough; ) {
       batch = trustsBounds ? this.#nextBatch(pending, batch.length) : pending;
-      if (batch.length === 0) return;
+      if (batch.length === 0) return this.#noteUnread(pending);
       if (batch.some(({ values }) => values.length === 0)) return this.#readRest();
       const reading = await this.#read(batch.map(toValues));
       trustsBounds &&= !breaksBounds(reading, batch);
       const done = new Set(batch);
       pending = pending.filter((candidate) => !done.has(candidate));
     }
+  }
+
+  #noteUnread(unread: Candidate[]): void {
+    if (this.#exact && unread.length > 0 && this.#column.key < 0) this.#check.unchecked.push(OLD_FILES_UNREAD);
   }
 
   #nextBatch(pending: Candidate[], lastSize: number): Candidate[] {
@@ -199,10 +214,13 @@ export async function watermarkByColumn(check: Check, name: string, exact: boole
   const { mark, reading } = search;
   check.notes.unshift(...leftOut(column, reading));
   if (mark || reading.rows === 0) return mark;
-  throw new Error(`It has ${plural(reading.rows, 'row')}, but every ${name} ${whyUnusable(reading)}.`);
+  throw whyUnusable(column, reading);
 }
 
-function whyUnusable({ unparseable, future }: Reading): string {
+export const whyUnusable = ({ name }: Column, reading: Reading): Error =>
+  new Error(`It has ${plural(reading.rows, 'row')}, but every ${name} ${describeUnusable(reading)}.`);
+
+function describeUnusable({ unparseable, future }: Reading): string {
   if (unparseable > 0) return 'is unparseable as a time; set freshness.format, or name another column';
   if (future > 0) return "is in the future; check the table's timezone, or set freshness.format";
   return 'is null; check that the files have that column, in the type that the catalog gives it';

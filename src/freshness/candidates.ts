@@ -14,6 +14,9 @@ const MAX_SHORTLISTED = 500;
 // No query can read the rest of such a table in one go.
 const MAX_SHORTLISTED_IF_INJECTED = 5000;
 
+/** Further ahead than a loan's last payment, a value stands for "never". */
+const MAX_REAL_LEAD = 40 * 365 * DAY;
+
 /** Later than any file. A checkpoint could not carry Infinity. */
 export const UNKNOWN_TIME = Number.MAX_SAFE_INTEGER;
 
@@ -38,8 +41,6 @@ export interface Shortlist {
   rest?: Candidate;
   /** There were too many, so each entry stands for all the partitions of a period. */
   byPeriod?: boolean;
-  /** The earliest time of any partition's newest file. */
-  oldest: number;
 }
 
 export interface SearchScope {
@@ -102,7 +103,6 @@ export function trimShortlist(scope: SearchScope, shortlist: Shortlist): void {
 }
 
 export function addCandidate(scope: SearchScope, shortlist: Shortlist, partition: NonEmptyPartition): void {
-  shortlist.oldest = Math.min(shortlist.oldest, partition.modified);
   // Converting a zone is slow, and no zone is a day behind UTC.
   const count = shortlist.partitions.push(toCandidate(scope, partition, (period) => period + DAY));
   if (count > 2 * MAX_SHORTLISTED_IF_INJECTED) trimShortlist(scope, shortlist);
@@ -132,13 +132,13 @@ export function firstBatch({ horizon }: Check, candidates: Candidate[]): Candida
 
 /**
  * Whether the values in `batch` are dated ahead of its files, so that an old file may hold one whose time has come.
- * A value too far ahead for that, such as a placeholder in 2099, proves nothing.
+ * A placeholder, such as a date in 2099, proves nothing.
  */
-export function runsAhead({ horizon }: Check, reading: Reading, batch: Candidate[], oldest: number): boolean {
+export function runsAhead(reading: Reading, batch: Candidate[]): boolean {
   const written = highest(batch.map(({ modified }) => modified));
   const nearest = [reading.newest, reading.nearestFuture].flatMap((value) => (value ? toMilliseconds(value) : []));
   return [...nearest, ...reading.ahead].some((instant) => {
     const lead = instant - written;
-    return lead > ALLOWANCE && oldest + lead <= horizon;
+    return lead > ALLOWANCE && lead < MAX_REAL_LEAD;
   });
 }

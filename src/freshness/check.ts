@@ -1,11 +1,13 @@
-import { Athena, type Row, type Usage } from '../aws/athena.ts';
+import { Athena, QUERY_CONCURRENCY, type Row, type Usage } from '../aws/athena.ts';
 import { isInOwnCatalog } from '../aws/athena-catalog.ts';
+import { scanBudgetBytes } from '../config/freshness.ts';
 import { settingsFinder } from '../config/settings.ts';
 import { type PeriodRange, wallClock } from '../layout/period.ts';
 import type { Context } from '../run/context.ts';
 import type { Tallies } from '../run/findings.ts';
 import type { TableContext } from '../run/steps.ts';
 import type { Table } from '../tables/table.ts';
+import { countBack, countElapsed } from './clock.ts';
 
 const HOUR = 3_600_000;
 export const DAY = 24 * HOUR;
@@ -33,7 +35,10 @@ export interface Check extends TableContext {
   notes: string[];
   /** What its files showed to be wrong, if they were listed. `root` is the URL that paths are relative to. */
   files?: { root: string; tallies: Tallies; newestHidden?: FolderModified };
+  /** What its verdict does not vouch for. */
+  unchecked: string[];
   query(sql: string): Promise<Row>;
+  queryRows(sql: string): Promise<Row[]>;
 }
 
 /** A folder, and the time of its newest data file. */
@@ -51,16 +56,17 @@ export interface Watermark {
   value?: string;
 }
 
-export const watermarkAge = ({ now }: Check, { instant, agesFrom = instant }: Watermark): number =>
-  Math.max(0, now.getTime() - agesFrom);
+export const watermarkAge = ({ table, now }: Check, { instant, agesFrom = instant }: Watermark): number =>
+  countElapsed(table, agesFrom, now.getTime());
 
 export const isFresh = (check: Check, mark: Watermark | undefined): boolean =>
   mark !== undefined && watermarkAge(check, mark) <= check.staleAfter;
 
-/** The last `length` milliseconds, as periods of the table. */
+/** The last `length` milliseconds that count, as periods of the table. */
 export function recentRange({ table, now, horizon }: Check, length: number): Required<PeriodRange> {
   const { timezone } = table.settings;
-  return { from: wallClock(now, timezone) - length, until: wallClock(new Date(horizon), timezone) + 1 };
+  const from = wallClock(now, timezone) - (now.getTime() - countBack(table, now.getTime(), length));
+  return { from, until: wallClock(new Date(horizon), timezone) + 1 };
 }
 
 /** A limit that is set alone moves the other one out of its way. */
@@ -78,12 +84,24 @@ function effectiveNow(now: Date, clock: Date): number {
 }
 
 /** What the checks of one run share: Athena's quota, and the bill. `givenFormat` is the command's own option. */
-export function startChecks({ aws, config, now }: Context, givenFormat: string | undefined, clock: Date) {
+export function startChecks(
+  { aws, config, now }: Context,
+  givenFormat: string | undefined,
+  clock: Date,
+  scannedBefore = 0,
+) {
   const athena = new Athena(aws, config.athena ?? {});
   // Even a run's first table stops its queries then: at the hard deadline it could no longer cancel them.
   const untilSoftDeadline = aws.forItem(() => aws.deadline.soft.stopped);
   const usages: Usage[] = [];
-  const total = (field: keyof Usage): number => usages.reduce((sum, usage) => sum + usage[field], 0);
+  const total = (field: Exclude<keyof Usage, 'admit'>): number => usages.reduce((sum, usage) => sum + usage[field], 0);
+
+  function refuseOverBudget(): void {
+    if (scannedBefore + total('scannedBytes') < scanBudgetBytes(config.athena)) return;
+    throw new Error(
+      'It was not checked, as the run had scanned its budget. Raise athena.scanBudgetGb, or make the costly tables cheaper to query.',
+    );
+  }
 
   const configured = settingsFinder(config, {});
 
@@ -95,14 +113,16 @@ export function startChecks({ aws, config, now }: Context, givenFormat: string |
   }
 
   function startCheck(table: Table, item: TableContext): Check {
-    const usage = { queries: 0, scannedBytes: 0, billedBytes: 0 };
+    // Each day other tables come first. They are owed their queries, or one that is slow to list would never have any.
+    const isOwed = scannedBefore === 0 && usages.length < (config.athena?.concurrency ?? QUERY_CONCURRENCY);
+    const usage = { queries: 0, scannedBytes: 0, billedBytes: 0, admit: isOwed ? undefined : refuseOverBudget };
     usages.push(usage);
     item.onStop(() => ({ scannedBytes: usage.scannedBytes }));
     const { futureTolerance = FUTURE_TOLERANCE } = table.settings.freshness ?? {};
     let reachable = !aws.catalogId || config.athena?.catalog !== undefined;
-    const query = async (sql: string): Promise<Row> => {
+    const reachAthena = async (): Promise<Athena> => {
       reachable ||= await isInOwnCatalog(item.aws, table, table.definition.CatalogId);
-      if (reachable) return athena.row(untilSoftDeadline, sql, usage);
+      if (reachable) return athena;
       throw new Error(
         `Athena reads this account's catalog; set athena.catalog to its data source for ${aws.catalogId}.`,
       );
@@ -118,7 +138,9 @@ export function startChecks({ aws, config, now }: Context, givenFormat: string |
       horizon,
       usage,
       notes: [],
-      query,
+      unchecked: [],
+      query: async (sql) => (await reachAthena()).row(untilSoftDeadline, sql, usage),
+      queryRows: async (sql) => (await reachAthena()).rows(untilSoftDeadline, sql, usage),
     };
   }
 

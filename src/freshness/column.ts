@@ -34,6 +34,15 @@ export function findColumn(table: Table, name: string, format: string | undefine
   return { name, sql: path.map(identifier).join('.'), temporal, format: temporal ? undefined : format, key };
 }
 
+/** Words in the names of columns whose values are written before their time comes. */
+const FUTURE_WORDS =
+  /(^|[^a-z])(due|expir|deadline|matur|renew|schedul|plan(ned)?(_|$)|expect|promis|forecast|eta(_|$)|next|until|valid_?(to|thru|through)|effective|end(s|_|$|date|time)|deliver|depart|check_?(in|out)|settle)|due_?(date|at)/;
+
+/** Whether any old file may hold the column's maximum. Setting `fullScan` either way overrules the name. */
+export const needsFullScan = ({ settings }: Table, { name, key }: Column): boolean =>
+  settings.freshness?.fullScan ??
+  (key < 0 && FUTURE_WORDS.test(name.replace(/(?<=[a-z])(?=[A-Z])/g, '_').toLowerCase()));
+
 // Both capture year, month, day, hour, minute, second, fraction and zone.
 const FRACTION = String.raw`(?:[.,](\d{1,9})\d*)?`;
 const ZONE = String.raw`\s*([+-]\d\d(?::?\d\d)?|[A-Za-z][\w/+:-]*)?`;

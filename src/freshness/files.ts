@@ -24,6 +24,7 @@ import type { Column } from './column.ts';
 import { checkProperties, listUnread, recordHiddenData } from './hidden.ts';
 import { currentProjection } from './projected.ts';
 import { listRecentFolders, lookUpReaders, ProvedFresh, pickFreshest } from './proof.ts';
+import { addRhythm, addSeriesTime, describeBrokenRhythms, type Rhythms, type SeriesTimes } from './series.ts';
 
 export const NOT_LISTED_WHOLE =
   'It was proved fresh without listing it all, so hidden data was not looked for; sync does.';
@@ -38,12 +39,17 @@ export interface FileEvidence {
   unlisted?: string;
   /** Only for a column. */
   shortlist: Shortlist;
+  /** Only with `bySeries`. */
+  series?: SeriesTimes;
+  rhythms: Rhythms;
   tallies: Tallies;
 }
 
 export interface FileOptions {
   /** Keeps the partitions that may hold this column's maximum. */
   column?: Column;
+  /** Keeps the newest file time for each value of `freshness.by`, which is a partition key. */
+  bySeries?: boolean;
   /** Runs first in a table of more than one page. True ends the listing. */
   provedBeforehand?(): Promise<boolean>;
   /** Asked once, of some partitions with fresh files, in a table of more than one page. True ends the listing. */
@@ -74,7 +80,7 @@ export class TableFiles {
   readonly #byCatalog: boolean;
   #listing: Listing;
   #source?: InventorySource<unknown>;
-  #evidence: FileEvidence = { shortlist: { partitions: [], oldest: UNKNOWN_TIME }, tallies: {} };
+  #evidence: FileEvidence = { shortlist: { partitions: [] }, rhythms: {}, tallies: {} };
   #mayProve = false;
 
   /** `table` is located where its files are. */
@@ -97,7 +103,7 @@ export class TableFiles {
 
   /** Throws `AwsError` if the table's own location cannot be listed. */
   async read(): Promise<FileEvidence> {
-    const { notes } = this.#check;
+    const { notes, unchecked } = this.#check;
     await this.#open();
     try {
       // The later steps add to this one's state, and their checkpoints carry it.
@@ -105,9 +111,11 @@ export class TableFiles {
       if (this.#source) await this.#reader.pass({}, (inventory) => this.#addInventory(inventory));
       else if (this.#byCatalog) await this.#readByCatalog();
       else await this.#readByPaths();
+      notes.push(...describeBrokenRhythms(this.#check, this.#evidence.rhythms));
     } catch (error) {
       if (!(error instanceof ProvedFresh)) throw error;
       notes.push(NOT_LISTED_WHOLE);
+      unchecked.push(NOT_LISTED_WHOLE);
     }
     const { newestHidden, tallies } = this.#evidence;
     const properties = checkProperties(this.#check, this.layout, newestHidden !== undefined);
@@ -120,7 +128,9 @@ export class TableFiles {
       if (tableKind(this.#table) === 'partitioned') this.#source = await this.#reader.open();
     } catch (error) {
       if (!(error instanceof UnclearLayout)) throw error;
-      this.#check.notes.push(`Hidden data was not looked for. ${error.message}`);
+      const note = `Hidden data was not looked for. ${error.message}`;
+      this.#check.notes.push(note);
+      this.#check.unchecked.push(note);
     }
     this.#listing = this.#source?.listing ?? this.#listing;
     this.#mayProve = (await this.#listing.keptPage({})).truncated;
@@ -167,8 +177,12 @@ export class TableFiles {
   }
 
   #addRead(values: string[], folder: FolderModified, modified = folder.modified): void {
-    const { column } = this.#options;
+    const { column, bySeries } = this.#options;
     const evidence = this.#evidence;
+    if (bySeries) {
+      evidence.series ??= {};
+      addSeriesTime(this.#table, evidence.series, values, modified);
+    } else evidence.rhythms = addRhythm(this.layout, evidence.rhythms, values);
     if (folder.modified !== UNKNOWN_TIME) evidence.newest = pickNewer(evidence.newest, folder);
     if (column)
       addCandidate({ check: this.#check, column, layout: this.layout }, evidence.shortlist, { values, modified });
@@ -214,7 +228,8 @@ export class TableFiles {
           this.#addPartition(Values, path, summaries.get(path), isSymlink(StorageDescriptor));
         }
         this.#trim();
-        if (next && !this.#options.column && pickFreshest(this.#check, [this.#evidence.newest ?? []].flat())[0]) return;
+        const { column, bySeries } = this.#options;
+        if (next && !column && !bySeries && pickFreshest(this.#check, [this.#evidence.newest ?? []].flat())[0]) return;
         state.next = next;
         save();
       }

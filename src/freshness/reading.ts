@@ -1,6 +1,9 @@
+import type { Row } from '../aws/athena.ts';
+import { NULL_VALUE } from '../layout/hive.ts';
 import { plural } from '../text.ts';
 import { type Check, DAY } from './check.ts';
 import { type Column, instantSql } from './column.ts';
+import { MAX_SERIES, tooManySeries } from './series.ts';
 import { tableSql, timestampSql } from './sql.ts';
 
 // S3 dates a multipart upload by its start, and a writer's clock or zone may run ahead of the table's.
@@ -29,31 +32,31 @@ export const NOTHING_READ: Reading = { rows: 0, future: 0, ahead: [], unparseabl
 
 export const toMilliseconds = ({ instant }: Value): number => Date.parse(instant);
 
-function readingSql({ table, horizon }: Check, column: Column, filters: string[]): string {
+function readingSql({ table, horizon }: Check, column: Column, filters: string[], by?: Column): string {
   const [limit, far] = [horizon, horizon + ALLOWANCE].map((time) => `TIMESTAMP '${timestampSql(time)} UTC'`);
   const iso = (instant: string): string => `to_iso8601(at_timezone(${instant}, 'UTC'))`;
   const extreme = (end: string, test: string): string => {
     const instant = `IF(instant ${test} ${limit}, instant)`;
     return `${iso(`${end}(${instant})`)}, ${end}_by(text, ${instant})`;
   };
-  const source = `SELECT nullif(trim(CAST(${column.sql} AS varchar)), '') AS text FROM ${tableSql(table)}`;
+  const series = by ? 'series, ' : '';
+  const source = `SELECT ${by ? `CAST(${by.sql} AS varchar) AS series, ` : ''}nullif(trim(CAST(${column.sql} AS varchar)), '') AS text FROM ${tableSql(table)}`;
   const sources = filters.map((filter) => (filter === 'true' ? source : `${source} WHERE ${filter}`));
-  return `SELECT count(*),
+  return `SELECT ${series}count(*),
   ${extreme('max', '<=')},
   count_if(instant > ${limit}),
   ${extreme('min', '>')},
   count(text) - count(instant), min(IF(instant IS NULL, substr(text, 1, 60))),
   ${iso(`max(IF(instant <= ${far}, instant))`)}, ${iso(`min(IF(instant > ${far}, instant))`)}
 FROM (
-  SELECT text, ${instantSql(column, table.settings.timezone)} AS instant
+  SELECT ${series}text, ${instantSql(column, table.settings.timezone)} AS instant
   FROM (${sources.join('\n    UNION ALL ')})
-)`;
+)${by ? `\nGROUP BY series LIMIT ${MAX_SERIES + 1}` : ''}`;
 }
 
-/** Runs one query over the rows that pass any of the filters; over the whole table by default. */
-export async function read(check: Check, column: Column, filters = ['true']): Promise<Reading> {
+function toReading(row: Row): Reading {
   const [rows, newest, newestText = '', future, nearest, nearestText = '', unparseable, unparseableExample, ...ahead] =
-    await check.query(readingSql(check, column, filters));
+    row;
   return {
     rows: Number(rows),
     newest: newest ? { instant: newest, text: newestText } : undefined,
@@ -63,6 +66,22 @@ export async function read(check: Check, column: Column, filters = ['true']): Pr
     unparseable: Number(unparseable),
     unparseableExample,
   };
+}
+
+/** Runs one query over the rows that pass any of the filters; over the whole table by default. */
+export const read = async (check: Check, column: Column, filters = ['true']): Promise<Reading> =>
+  toReading(await check.query(readingSql(check, column, filters)));
+
+/** The same, with a reading for each value of `by`. */
+export async function readSeries(
+  check: Check,
+  column: Column,
+  by: Column,
+  filters = ['true'],
+): Promise<[string, Reading][]> {
+  const rows = await check.queryRows(readingSql(check, column, filters, by));
+  if (rows.length > MAX_SERIES) throw tooManySeries();
+  return rows.map(([value = NULL_VALUE, ...row]) => [value, toReading(row)]);
 }
 
 const inOrder = (...values: (Value | undefined)[]): Value[] =>

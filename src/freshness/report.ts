@@ -2,14 +2,16 @@ import { Stopped } from '../aws/aws.ts';
 import { errorMessage } from '../errors.ts';
 import type { Finding } from '../run/finding.ts';
 import { describeFinding, listFindings } from '../run/findings.ts';
-import type { TableReport } from '../run/report.ts';
+import { skipped, type TableReport } from '../run/report.ts';
 import { skipReason, tableKind } from '../tables/kind.ts';
 import { parseLocation } from '../tables/table.ts';
 import { watermarkByColumn } from './by-column.ts';
 import { watermarkByCommits } from './by-commits.ts';
 import { watermarkByFiles } from './by-files.ts';
+import { seriesByColumn, seriesByFiles } from './by-series.ts';
 import type { Check, Watermark } from './check.ts';
-import { describeLanding, verdictOn } from './verdict.ts';
+import type { SeriesMark } from './series.ts';
+import { describeLanding, type StoppedSeries, verdictOn, verdictOnSeries } from './verdict.ts';
 
 export interface WatermarkReport extends TableReport {
   /** An ISO instant in UTC. For a date it is the start of that day in the table's zone. */
@@ -25,7 +27,11 @@ export interface WatermarkReport extends TableReport {
 export interface FreshnessReport extends WatermarkReport {
   /** What the watermark is the time of. */
   source?: 'column' | 'files' | 'commits';
+  /** With `freshness.by`, that of the worst series. */
   ageSeconds?: number;
+  /** With `freshness.by`, how many series were judged. */
+  series?: number;
+  stoppedSeries?: StoppedSeries[];
 }
 
 /** Gives a table that was never checked the fields that every other one has. */
@@ -46,7 +52,7 @@ async function reportOn(
   find: () => Promise<Watermark | undefined>,
   judge: (mark: Watermark | undefined) => Judgement,
 ): Promise<FreshnessReport> {
-  const { table, usage, notes } = check;
+  const { table, usage, notes, unchecked } = check;
   let mark: Watermark | undefined;
   let judgement: Judgement;
   try {
@@ -65,6 +71,7 @@ async function reportOn(
     scannedBytes: usage.scannedBytes,
     findings: listFindings(table, check.files?.tallies ?? {}).filter(({ hidesData }) => hidesData),
     notes,
+    ...(unchecked.length > 0 && { unchecked }),
   };
 }
 
@@ -95,26 +102,64 @@ function withHiddenData(check: Check, report: FreshnessReport): FreshnessReport 
   return { ...report, status: status === 'fresh' ? 'failed' : status, reason: [reason, ...hidden].join(' ') };
 }
 
-export async function checkFreshness(check: Check): Promise<FreshnessReport> {
-  const { table, notes } = check;
+/** Where a table's times come from. `subject` is what they are the times of. */
+interface Method {
+  source: FreshnessReport['source'];
+  subject: string;
+  findMark(): Promise<Watermark | undefined>;
+  findSeries(by: string): Promise<SeriesMark[]>;
+}
+
+/** Undefined for a table that has neither a column nor files to go by. */
+function pickMethod(check: Check): Method | undefined {
+  const { table } = check;
   const column = table.settings.freshness?.column;
   const kind = tableKind(table);
-  const by = async (source: FreshnessReport['source'], subject: string, find: () => Promise<Watermark | undefined>) => {
-    const empty = {
+  if (column) {
+    const findSeries = (by: string) => seriesByColumn(check, column, by);
+    return {
+      source: 'column',
+      subject: `newest ${column}`,
+      findMark: () => watermarkByColumn(check, column, false),
+      findSeries,
+    };
+  }
+  const findSeries = () => seriesByFiles(check);
+  if (kind === 'iceberg')
+    return {
+      source: 'commits',
+      subject: 'last commit that changed data',
+      findMark: () => watermarkByCommits(check),
+      findSeries,
+    };
+  if (kind === 'view' || kind === 'link' || !parseLocation(table.definition.StorageDescriptor?.Location))
+    return undefined;
+  return { source: 'files', subject: 'newest data file', findMark: () => watermarkByFiles(check), findSeries };
+}
+
+export async function checkFreshness(check: Check): Promise<FreshnessReport> {
+  const { table, notes } = check;
+  const { enabled = true, by } = table.settings.freshness ?? {};
+  if (!enabled) return completed(skipped(table.id, 'The config sets freshness to false for it.'));
+  const method = pickMethod(check);
+  if (!method)
+    return completed(skipped(table.id, `${skipReason(table)} Give it a freshness column to have it checked.`));
+  const { source, subject } = method;
+  if (source === 'files') notes.push(BY_FILE_TIME);
+  let series: SeriesMark[] = [];
+  const find = async (): Promise<Watermark | undefined> => {
+    if (!by) return method.findMark();
+    series = await method.findSeries(by);
+    return series.flatMap(({ mark }) => mark ?? []).sort((a, b) => b.instant - a.instant)[0];
+  };
+  const judge = (mark: Watermark | undefined): Judgement => {
+    if (mark) return by ? verdictOnSeries(check, series, mark, subject) : verdictOn(check, mark, subject);
+    return {
       status: 'empty',
       reason: source === 'files' ? 'It has no data files that queries read.' : 'It has no rows.',
-    } as const;
-    const report = await reportOn(check, find, (mark) => (mark ? verdictOn(check, mark, subject) : empty));
-    return { ...withHiddenData(check, report), source };
+    };
   };
-  if (column) return by('column', `newest ${column}`, () => watermarkByColumn(check, column, false));
-  if (kind === 'iceberg') return by('commits', 'last commit that changed data', () => watermarkByCommits(check));
-  if (kind === 'view' || kind === 'link' || !parseLocation(table.definition.StorageDescriptor?.Location)) {
-    const reason = `${skipReason(table)} Give it a freshness column to have it checked.`;
-    return completed({ table: table.id, status: 'skipped', reason, notes });
-  }
-  notes.push(BY_FILE_TIME);
-  return by('files', 'newest data file', () => watermarkByFiles(check));
+  return { ...withHiddenData(check, await reportOn(check, find, judge)), source };
 }
 
 export const BY_FILE_TIME = 'No column is set, so this goes by the time of the newest data file in S3.';

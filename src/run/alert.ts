@@ -1,16 +1,19 @@
 import { type Alert, MESSAGE_BYTES } from '../aws/sns.ts';
-import { plural, printable, thousands } from '../text.ts';
-import { listEntries, NEEDS_ATTENTION, type Report, type Status, type TableReport } from './report.ts';
+import { groupBy } from '../collections.ts';
+import { instantText, plural, printable, thousands } from '../text.ts';
+import { findIncidentKey, findNews, type Incident, type News } from './incidents.ts';
+import { failed, NEEDS_ATTENTION, needsAttention, type Report, type Status } from './report.ts';
+import { listSightings, type Sighting } from './sightings.ts';
 
 // What is left of SNS's limit is for the closing lines, which may hold a whole `next` event.
 const BYTES_FOR_TABLES = MESSAGE_BYTES - 72 * 1024;
-const BYTES_FOR_NAMES = BYTES_FOR_TABLES - 24 * 1024;
+const MIN_BYTES_FOR_DETAILS = 24 * 1024;
+const BYTES_FOR_INCIDENTS = 16 * 1024;
 const MAX_LINE_LENGTH = 2000;
 
 /** The commands that the state machine takes. */
 export const FANNED_OUT = ['sync', 'backfill', 'project', 'doctor', 'prune', 'freshness'];
 
-export type AlertEntry = TableReport & { ageSeconds?: number };
 export type StatusCounts = Partial<Record<Status, number>>;
 
 export const jsonBytes = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
@@ -32,14 +35,14 @@ export function countStatuses(statuses: Status[]): StatusCounts {
 }
 
 /** The entries that need attention: the worst status first, and within it the oldest data. */
-export const worstFirst = (entries: AlertEntry[]): AlertEntry[] =>
+export const worstFirst = (entries: Sighting[]): Sighting[] =>
   NEEDS_ATTENTION.flatMap((status) =>
     entries.filter((entry) => entry.status === status).sort((a, b) => (b.ageSeconds ?? 0) - (a.ageSeconds ?? 0)),
   );
 
 const safe = (line: string): string => printable(line).slice(0, MAX_LINE_LENGTH);
-const heading = ({ table, status }: AlertEntry): string => safe(`${status.toUpperCase()}  ${table}`);
-const details = ({ reason, notes }: AlertEntry): string =>
+const heading = ({ table, status }: Sighting): string => safe(`${status.toUpperCase()}  ${table}`);
+const details = ({ reason, notes }: Sighting): string =>
   [reason ?? [], notes]
     .flat()
     .map((line) => `\n${safe(`  ${line}`)}`)
@@ -47,9 +50,9 @@ const details = ({ reason, notes }: AlertEntry): string =>
     .slice(0, MAX_LINE_LENGTH * 4);
 
 /** Where not everything fits, naming every table comes before explaining any but the worst. */
-function paragraphsFor(troubled: AlertEntry[], total: number): string[] {
-  const names = firstThatFit(troubled.map(heading), BYTES_FOR_NAMES);
-  const explained = firstThatFit(troubled.slice(0, names.length).map(details), BYTES_FOR_TABLES - jsonBytes(names));
+function paragraphsFor(troubled: Sighting[], total: number, bytes: number): string[] {
+  const names = firstThatFit(troubled.map(heading), bytes - MIN_BYTES_FOR_DETAILS);
+  const explained = firstThatFit(troubled.slice(0, names.length).map(details), bytes - jsonBytes(names));
   const rest = names.slice(explained.length);
   return [
     ...explained.map((text, at) => names[at] + text),
@@ -58,22 +61,86 @@ function paragraphsFor(troubled: AlertEntry[], total: number): string[] {
   ];
 }
 
-interface Trouble {
+function listIncidents(title: string, incidents: (Incident & { seen?: boolean })[]): string[] {
+  const lines = incidents.map(({ table, kind, level, since, seen = true }) => {
+    const problem = kind.replace(/^late(?= |$)/, level > 1 ? 'critical' : 'stale');
+    return safe(`  ${table}: ${problem}, first seen ${instantText(since)}${seen ? '' : ', not checked in this run'}`);
+  });
+  const shown = firstThatFit(lines, BYTES_FOR_INCIDENTS);
+  const more = lines.length > shown.length ? [`  ... and ${thousands(lines.length - shown.length)} more`] : [];
+  return lines.length > 0 ? [[title, ...shown, ...more].join('\n')] : [];
+}
+
+/** What alerts are made from, whether one invocation ran or the state machine. */
+export interface RunOutcome {
   command: string;
-  /** Of all entries, also those that `entries` leaves out. */
-  counts: StatusCounts;
-  entries: AlertEntry[];
+  /** Epoch milliseconds. */
+  time: number;
+  /** Where its incidents are remembered, if they are. */
+  incidentKey?: string;
+  sightings: Sighting[];
+  /** The tables that need attention and that `sightings` had no room for. Any of them may be news. */
+  unlisted?: StatusCounts;
   unfinished: boolean;
   opening(headline: string): string;
   closing?: string;
 }
 
-export function formatAlert({ command, counts, entries, unfinished, opening, closing }: Trouble): Alert {
-  const parts = NEEDS_ATTENTION.flatMap((status) => (counts[status] ? `${thousands(counts[status])} ${status}` : []));
-  const headline = [...parts, ...(unfinished ? ['did not finish'] : [])].join(', ') || 'needs attention';
-  const total = NEEDS_ATTENTION.reduce((sum, status) => sum + (counts[status] ?? 0), 0);
-  const paragraphs = [opening(headline), ...paragraphsFor(worstFirst(entries), total), closing];
-  return { subject: `uncrawl ${command}: ${headline}`, message: paragraphs.filter(Boolean).join('\n\n') };
+const countTroubled = (counts: StatusCounts = {}): number =>
+  NEEDS_ATTENTION.reduce((sum, status) => sum + (counts[status] ?? 0), 0);
+
+function writeHeadline({ unlisted = {}, unfinished }: RunOutcome, news: News): string {
+  const counts = countStatuses(news.changed.map(({ status }) => status));
+  const countTables = (incidents: Incident[]): number => new Set(incidents.map(({ table }) => table)).size;
+  const parts: [number, string][] = [
+    ...NEEDS_ATTENTION.map((status): [number, string] => [(counts[status] ?? 0) + (unlisted[status] ?? 0), status]),
+    [countTables(news.recovered), 'recovered'],
+    [countTables(news.open), 'still open'],
+  ];
+  const words = parts.flatMap(([count, word]) => (count > 0 ? `${thousands(count)} ${word}` : []));
+  return [...words, ...(unfinished ? ['did not finish'] : [])].join(', ');
+}
+
+/** What is new or worse comes first. A reminder that has nothing new explains the known problems again. */
+function formatAlert(outcome: RunOutcome, news: News, owner: string | undefined): Alert {
+  const headline = writeHeadline(outcome, news);
+  const lists = [...listIncidents('Recovered:', news.recovered), ...listIncidents('Still open:', news.open)];
+  const reminds = news.reminderDue && news.changed.length === 0;
+  const troubled = worstFirst(reminds ? news.unchanged : news.changed);
+  const total = troubled.length + countTroubled(outcome.unlisted);
+  const tables = paragraphsFor(troubled, total, BYTES_FOR_TABLES - jsonBytes(lists));
+  const paragraphs = [
+    outcome.opening(headline),
+    ...(reminds ? [...lists, ...tables] : [...tables, ...lists]),
+    outcome.closing,
+  ];
+  return {
+    subject: `uncrawl ${outcome.command}: ${headline}${owner ? ` (${owner})` : ''}`,
+    message: paragraphs.filter(Boolean).join('\n\n'),
+    owner,
+  };
+}
+
+/** At most one message for each owner, and one for the other tables and the run itself. None where nothing changed. */
+export function draftAlerts(
+  outcome: RunOutcome,
+  known: Incident[],
+  findOwner: (table: string) => string | undefined,
+): { alert: Alert; news: News }[] {
+  const byOwner = groupBy(outcome.sightings, ({ table }) => findOwner(table));
+  const overflows = countTroubled(outcome.unlisted) > 0;
+  const ownersPart: RunOutcome = {
+    ...outcome,
+    unlisted: {},
+    unfinished: false,
+    closing: overflows ? "More tables need attention than a message can list. The function's log has them all." : '',
+  };
+  return [...new Set([undefined, ...byOwner.keys()])].flatMap((owner) => {
+    const news = findNews(byOwner.get(owner) ?? [], known, owner, outcome.time);
+    const changed = news.changed.length + news.recovered.length > 0 || news.reminderDue;
+    const forced = owner ? overflows && news.told.length > 0 : overflows || outcome.unfinished;
+    return changed || forced ? { alert: formatAlert(owner ? ownersPart : outcome, news, owner), news } : [];
+  });
 }
 
 function describeRest({ command, next, execution, notCarriedOn }: Report & Handover): string | undefined {
@@ -94,19 +161,30 @@ export interface Handover {
   notCarriedOn?: string;
 }
 
-/** The one message for a run; none if all is well. `mustFinish` makes a run that nothing carries on a problem. */
-export function alertFor(report: Report & Handover, mustFinish: boolean): Alert | undefined {
-  const unfinished = mustFinish && !report.done && !report.execution;
-  if (report.ok && !unfinished) return undefined;
+/** The call that gave a report. */
+export interface RunCall {
+  input: object;
+  time: Date;
+  patterns: string[];
+  /** A run that nothing carries on is a problem. */
+  mustFinish: boolean;
+}
+
+export function describeRun(report: Report & Handover, { input, time, patterns, mustFinish }: RunCall): RunOutcome {
   const { command, tables } = report;
-  const entries = listEntries(report);
   const scope = tables.length > 0 ? ` looked at ${plural(tables.length, 'table')}` : '';
-  return formatAlert({
+  const sightings = listSightings(report, patterns);
+  if (!report.ok && !sightings.some(needsAttention)) {
+    const reason = "The function's log has its report.";
+    sightings.push({ ...failed(command, reason), problems: { failed: 1 } });
+  }
+  return {
     command,
-    counts: countStatuses(entries.map(({ status }) => status)),
-    entries,
-    unfinished,
+    time: time.getTime(),
+    incidentKey: findIncidentKey(command, input),
+    sightings,
+    unfinished: mustFinish && !report.done && !report.execution,
     opening: (headline) => `uncrawl ${command}${scope}: ${headline}.`,
     closing: mustFinish ? describeRest(report) : undefined,
-  });
+  };
 }

@@ -13,6 +13,8 @@ export const checkpointSchema = z.object({
   unfinished: z.array(z.tuple([z.string(), z.unknown()])),
   /** The items that were not started, in the order in which they will be. */
   unstarted: z.array(nameRange),
+  /** What earlier invocations used of the run's budget for queries. */
+  scannedBytes: z.number().min(0).optional(),
   /** The crawlers that wait for these tables. */
   waiting: z.array(z.string()).optional(),
 });

@@ -1,6 +1,6 @@
 import { beforeEach, expect, it } from 'vitest';
 import { parquetFile } from '../../sandbox/fixtures.ts';
-import { alertFor } from '../../src/run/alert.ts';
+import { alertFor } from '../incidents/support.ts';
 import { configFile, useLake } from '../support/harness.ts';
 
 const { sandbox, table, cli } = await useLake();
@@ -56,7 +56,7 @@ it.each([
 it('keeps them as text in an alert, whose next event still reads the same', () => {
   const next = { command: 'sync', tables: [`db.t${ODD}`] };
   const tables = [{ table: `db.t${ODD}`, status: 'failed', reason: ODD, notes: [ODD] }];
-  const { message } = alertFor({ command: 'sync', ok: false, done: false, tables, next }, true);
+  const { message } = alertFor({ command: 'sync', ok: false, done: false, tables, next });
   expect(message).not.toMatch(STEERS);
   expect(JSON.parse(message.split('\n').at(-1))).toEqual(next);
 });

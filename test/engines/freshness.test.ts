@@ -155,6 +155,27 @@ describe('pruning', () => {
     },
   );
 
+  it.each(['due_date', 'expiresAt', 'valid_until'])('finds a %s that lies only in an old file', async (column) => {
+    const made = fillDays(
+      table(YMD, [], { columns: [`${column.toLowerCase()}:timestamp`] }),
+      '2024-03-01T08:00:00Z',
+      40,
+    );
+    made.write('year=2024/month=01/day=25/due', '2024-03-05 10:00:00\n', at('2024-01-25'));
+    const watermark = '2024-03-05T10:00:00.000Z';
+    expect(await mark({ column })).toMatchObject({ watermark });
+    expect(await check({ column })).toMatchObject({ status: 'fresh', watermark });
+  });
+
+  it('sees values run ahead by more than the age of the table, and otherwise says what it assumed', async () => {
+    const made = fillDays(table(YMD, [], TS), '2024-03-05T08:00:00Z', 30);
+    made.write('year=2024/month=02/day=10/due', '2024-03-05 11:00:00\n', at('2024-02-10'));
+    expect(await mark()).toMatchObject({ unchecked: [expect.stringContaining('fullScan')] });
+    made.write('year=2024/month=03/day=05/due', '2025-03-05 00:00:00\n', at('2024-03-05T08:00Z'));
+    const found = await mark();
+    expect([found.watermark, found.unchecked]).toEqual(['2024-03-05T11:00:00.000Z', undefined]);
+  });
+
   it('prunes to a value with a quote, which the engine would not escape for Glue', async () => {
     const made = table(['customer'], [], TS);
     for (const [name, day] of Object.entries({ "o'brien": '03-01', smith: '02-01', jones: '01-01' })) {
@@ -212,6 +233,46 @@ describe('pruning', () => {
     made.write('p0/b', '2024-03-04 10:00:00.000\n', at('2024-03-04T11:00Z'));
     expect(await mark(input)).toMatchObject({ value: '2024-03-04 10:00:00.000' });
     expect(sandbox.athena.queries.every(({ sql }) => sql.includes('WHERE'))).toBe(true);
+  });
+});
+
+describe('series', () => {
+  const by = (name) => ({ config: `tables: [{match: db.t, freshness: {column: ts, by: ${name}}}]` });
+
+  it.each([
+    ['string', ["o'b", 'b', 'c', 'd'], ['b', 'c', 'd']],
+    ['int', ['01', '02', '03', '__HIVE_DEFAULT_PARTITION__'], ['2', '3', '__HIVE_DEFAULT_PARTITION__']],
+  ])('judges each %s tenant with one query, over recent partitions', async (type, tenants, stopped) => {
+    const made = table([`tenant:${type}`, 'dt'], [], TS);
+    for (const [index, silentDays] of [0, 2, 20, 0].entries()) {
+      for (let day = silentDays; day < 60; day++) {
+        const time = Date.parse('2024-03-05T08:00Z') - day * DAY;
+        const values = [tenants[index], ymd(time).join('-')];
+        const folder = hiveFolder(['tenant', 'dt'], values);
+        // The last one still writes files, with old rows.
+        made.write(`${folder}a`, `${plain(index === 3 ? time - 9 * DAY : time)}\n`, at(time));
+        made.register(values, folder);
+      }
+    }
+    const entry = await check({}, by('tenant'));
+    expect(entry).toMatchObject({ status: 'critical', series: 4, watermark: '2024-03-05T08:00:00.000Z' });
+    expect(entry.stoppedSeries).toEqual([
+      { name: `tenant=${stopped[0]}`, status: 'stale', ageSeconds: 52 * 3600 },
+      { name: `tenant=${stopped[1]}`, status: 'critical' },
+      { name: `tenant=${stopped[2]}`, status: 'critical' },
+    ]);
+    expect(sandbox.athena.queries).toHaveLength(1);
+    expect(entry.scannedBytes).toBeLessThan(25 * ROW_BYTES);
+  });
+
+  it('takes an ordinary column, and more series than one page of results', async () => {
+    const rows = Array.from({ length: 1500 }, (_, n) => `s${n},2024-03-0${n === 1234 ? 3 : 5} 08:00:00\n`);
+    table([], [], { columns: ['shop:string', 'ts:timestamp'] }).write('a', rows.join(''));
+    expect(await check({}, by('shop'))).toMatchObject({
+      status: 'stale',
+      series: 1500,
+      reason: '1 of 1,500 series stopped, by their newest ts: shop=s1234 (2d 4h).',
+    });
   });
 });
 

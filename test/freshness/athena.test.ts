@@ -62,6 +62,42 @@ describe('queries', async () => {
     expect(report).toMatchObject({ ok: false, queries: 1 + 2 + 3 + 1, scannedBytes: 200, estimatedCost: 0.000095 });
   });
 
+  it('never runs a statement that may write a second time', async () => {
+    onStart(() => ({ queryFails: { message: 'It broke', retryable: true } }));
+    const aws = new Aws({ endpoint: sandbox.endpoint });
+    const usage = { queries: 0, scannedBytes: 0, billedBytes: 0 };
+    const unload = new Athena(aws, {}).execute(aws, "UNLOAD (SELECT 1) TO 's3://out/'", usage);
+    await expect(unload.finally(() => aws.close())).rejects.toThrow('It broke');
+    expect(starts()).toHaveLength(1);
+  });
+
+  it('stops at the budget, fails the tables left over, and leaves others the next day', async () => {
+    tables(4);
+    onStart(() => answer(FRESH, 2 ** 30));
+    const config = 'athena: {scanBudgetGb: 1, concurrency: 1}';
+    const checked = new Set();
+    for (const day of [5, 6, 7]) {
+      const report = await run(freshness, { ...ALL, staleAfter: '9d', time: `2024-03-0${day}T12:00:00Z` }, { config });
+      const left = report.tables.filter(({ status }) => status !== 'fresh');
+      expect(report).toMatchObject({ ok: false, queries: 4 - left.length });
+      expect(left.length).toBeGreaterThanOrEqual(2);
+      for (const entry of left)
+        expect(entry).toMatchObject({ status: 'failed', reason: expect.stringMatching(/not checked/) });
+      for (const { table } of report.tables.filter((entry) => !left.includes(entry))) checked.add(table);
+    }
+    expect(checked.size).toBeGreaterThanOrEqual(3);
+  });
+
+  it('counts what earlier invocations of the run scanned', async () => {
+    tables(3);
+    onStart(() => answer(FRESH, 2 ** 30));
+    const config = 'athena: {scanBudgetGb: 1.5, concurrency: 1}';
+    const first = await run(freshness, ALL, { config, stopping: () => starts().length > 1 });
+    const { command: _, ...next } = first.next;
+    expect(first.scannedBytes).toBe(2 ** 30);
+    expect(await run(freshness, next, { config })).toMatchObject({ done: true, ok: false, queries: 1 });
+  });
+
   it('starts no second query when a reply is lost', async () => {
     tables(1);
     onStart(() => (starts().length === 1 ? { drop: 'after' } : undefined));

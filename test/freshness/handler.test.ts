@@ -1,7 +1,7 @@
 import { afterEach, expect, it, vi } from 'vitest';
 import { handler } from '../../handlers/freshness.ts';
 import { MESSAGE_BYTES } from '../../src/aws/sns.ts';
-import { alertFor } from '../../src/run/alert.ts';
+import { alertFor } from '../incidents/support.ts';
 import { configFile, NOW, useLake } from '../support/harness.ts';
 import { answer, at, HOUR } from './support.ts';
 
@@ -92,10 +92,12 @@ it.each([
     notes: [],
     ageSeconds: at,
   });
-  const { message } = alertFor(
-    { command: 'freshness', ok: false, done: true, tables: Array.from({ length: count }, entry) },
-    true,
-  );
+  const { message } = alertFor({
+    command: 'freshness',
+    ok: false,
+    done: true,
+    tables: Array.from({ length: count }, entry),
+  });
   expect(Buffer.byteLength(message)).toBeLessThan(MESSAGE_BYTES);
   expect(message.match(/^STALE/gm).length).toBeGreaterThanOrEqual(named);
   expect(message).toContain(`STALE  sales.é_${count - 1}\n  éé`);

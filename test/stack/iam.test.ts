@@ -55,6 +55,8 @@ function enforce(yaml, roleId) {
   configure(yaml);
   vi.stubEnv('ATHENA_WORKGROUP', resources.Workgroup.Name);
   vi.stubEnv('UNCRAWL_ENFORCE_ALLOW', 'true');
+  vi.stubEnv('UNCRAWL_STATE', 's3://state/');
+  sandbox.s3.createBucket('state');
   const seen = { allowed: new Set(), denied: new Set() };
   sandbox.intercept(async (call) => {
     const [action, arns] = needsOf(call);
@@ -93,7 +95,13 @@ describe("the partitions function's role", () => {
       await partitions({ command, tables: 'db.t', time });
     expect([...denied]).toEqual([]);
     expect([...allowed]).toEqual(
-      expect.arrayContaining(['glue:GetDatabases', 'glue:BatchCreatePartition', 's3:GetObject', 'sns:Publish']),
+      expect.arrayContaining([
+        'glue:GetDatabases',
+        'glue:BatchCreatePartition',
+        's3:GetObject',
+        's3:PutObject',
+        'sns:Publish',
+      ]),
     );
   });
 
@@ -164,7 +172,7 @@ test("the freshness function's role allows freshness and watermark", async () =>
   await freshness({ command: 'watermark', table: 'db.t', column: 'at', time });
   expect([...denied]).toEqual([]);
   expect([...allowed]).toEqual(
-    expect.arrayContaining(['s3:ListBucket', 'athena:StartQueryExecution', 'athena:GetQueryResults']),
+    expect.arrayContaining(['s3:ListBucket', 's3:PutObject', 'athena:StartQueryExecution', 'athena:GetQueryResults']),
   );
 });
 
@@ -182,6 +190,8 @@ describe.each(['PartitionsRole', 'FreshnessRole'])('%s, with every switch on,', 
     ['states:StartExecution', sandbox.stateMachineArn, true],
     ['states:StartExecution', arn('states', 'stateMachine:other'), false],
     ['s3:PutObject', 'arn:aws:s3:::lake/results2/a', false],
+    ['s3:PutObject', 'arn:aws:s3:::state/a', true],
+    ['s3:DeleteObject', 'arn:aws:s3:::state/a', false],
     ['s3:GetObject', 'arn:aws:s3:::lake2/a', false],
     ['s3:ListBucket', 'arn:aws:s3:::lake2', false],
     ['glue:GetTable', arn('glue', 'table/db2/t'), false],
