@@ -42,8 +42,11 @@ export interface ListPage {
 /** S3 orders keys by their UTF-8 bytes, which differs from JavaScript's order beyond U+FFFF. */
 export const compareKeys = (a: string, b: string): number => Buffer.compare(Buffer.from(a), Buffer.from(b));
 
-/** Sorts after everything inside the folder and before whatever follows it, since `0` follows `/`. */
-export const pastFolder = (folder: string): string => `${folder.slice(0, -1)}0`;
+/** Sorts after every character that a real key holds. */
+export const LAST_CHARACTER = '\u{10FFFD}';
+
+/** Sorts after everything inside the folder, and before any key that follows it. */
+export const pastFolder = (folder: string): string => folder + LAST_CHARACTER;
 
 /** One page of a listing, which is empty only if nothing is left. */
 export async function listPage(aws: Aws, { bucket, prefix }: S3Folder, request: ListRequest): Promise<ListPage> {

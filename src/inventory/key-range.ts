@@ -1,7 +1,4 @@
-import { compareKeys, pastFolder } from '../aws/s3.ts';
-
-/** Sorts after every character that a real key holds. */
-export const LAST_CHARACTER = '\u{10FFFD}';
+import { compareKeys, LAST_CHARACTER, pastFolder } from '../aws/s3.ts';
 
 /** The keys after `after`, up to and including `until`. */
 export interface KeyRange {
@@ -16,6 +13,9 @@ export function justBefore(path: string): string {
   // S3 echoes it in XML, which cannot hold every character.
   return characters.join('') + (/[\p{Cc}\p{Cs}\uFFFE\uFFFF]/u.test(previous) ? '' : previous + LAST_CHARACTER);
 }
+
+/** Where a listing stands: beside a folder that it has passed, not inside it. `0` follows `/`. */
+export const positionAfter = (after: string): string => after.replace(pastFolder('/'), '0');
 
 /** The keys of one file, or of one folder. */
 export const rangeOfPath = (path: string): KeyRange =>
@@ -75,8 +75,9 @@ const ALPHABETS = ['0123456789', 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnop
  * for ten times as many pages, and `reach` is how many of them to try. No cut falls inside a sub-folder.
  */
 export function guessCut(under: string, first: string, { after, until }: KeyRange, reach = 1): string | undefined {
-  const [name = ''] = after.slice(under.length).split('/');
-  const varies = sharedLength(first, after) - under.length;
+  const position = positionAfter(after);
+  const [name = ''] = position.slice(under.length).split('/');
+  const varies = sharedLength(first, position) - under.length;
   for (let at = Math.max(name.indexOf('=') + 1, varies - reach); at <= varies && at < name.length; at++) {
     const stem = under + name.slice(0, at);
     const character = name.charAt(at);

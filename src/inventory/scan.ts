@@ -1,6 +1,14 @@
 import { compareKeys, type ListPage, pastFolder, type S3File } from '../aws/s3.ts';
 import type { PartitionId } from '../layout/partition-id.ts';
-import { countWithin, earlier, joinRanges, type KeyRange, rangeOfPath, startsBefore } from './key-range.ts';
+import {
+  countWithin,
+  earlier,
+  joinRanges,
+  type KeyRange,
+  positionAfter,
+  rangeOfPath,
+  startsBefore,
+} from './key-range.ts';
 import { type Located, Locator, type ScanScope } from './locate.ts';
 import {
   afterFlat,
@@ -80,7 +88,7 @@ function readFolder({ listing }: ScanScope, files: S3File[], start: number, fold
 function readFlatPage(scope: ScanScope, task: Task, files: S3File[]): FlatPage & { paths: ListedPath[] } {
   const locator = new Locator(scope);
   // The folders that the task starts in do not count as entered.
-  locator.locate(task.after || task.under);
+  locator.locate(positionAfter(task.after) || task.under);
   locator.entered.fill(0);
   const paths: ListedPath[] = [];
   const partitionSizes: number[] = [];

@@ -20,6 +20,7 @@ import {
   type KeyRange,
   LAST_CHARACTER,
   MAX_CHILDREN_PER_PAGE_TO_LIST,
+  positionAfter,
 } from './key-range.ts';
 import type { Located, ScanScope } from './locate.ts';
 
@@ -153,7 +154,7 @@ export function afterWalk(
 
 /** The folders below `under` that `after` lies inside, outermost first. */
 function openFolders(under: string, after: string): string[] {
-  const segments = splitFolder(after.slice(under.length));
+  const segments = splitFolder(positionAfter(after).slice(under.length));
   return segments.map((_, at) => `${under}${segments.slice(0, at + 1).join('/')}/`);
 }
 

@@ -167,6 +167,12 @@ it.each([
   expect(sandbox.count('s3')).toBeLessThanOrEqual((2 * objects) / 1000 + 2);
 });
 
+it('finds a file whose name sorts right after a folder that filled a page', async () => {
+  const { t, scan } = plant({ shape: 'single', tenants: ['a'], periods: 1, files: () => 1500 });
+  t.write('dt=2021-11-200');
+  expect(names(await readAll(scan()))).toEqual(['dt=2021-11-20/', 'dt=2021-11-200']);
+});
+
 it('takes everything for a stray without a layout, and counts only data files', async () => {
   const { t, subject } = plant({ shape: 'single', tenants: [], periods: 0 });
   for (const path of ['a.csv', '_SUCCESS', 'x/1', 'x/y/2', 'x/_tmp/3', 'x/_dt=1/4', 'x/.5.crc', 'z/_SUCCESS'])
