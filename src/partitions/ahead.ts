@@ -55,6 +55,13 @@ function usualHours(inventory: TableInventory, today: Period): Set<number> | und
 /** A load date beside the event's date names a day that is over. */
 const hasSecondDate = ({ texts }: PartitionId): boolean => texts.some((text = '') => /^\d{4}-\d\d-\d\d/.test(text));
 
+/** A text key that follows the date by rules of its own keeps its value for a month at least, or a week for a day. */
+function findSteadyUnit({ keys }: Layout): Unit | undefined {
+  const names = keys.flatMap(({ name, date }) => (date ? [] : name));
+  if (names.some((name) => /(^|_)(week|wk)$/i.test(name))) return 'day';
+  return names.some((name) => /(^|_)(year|quarter|qtr|month)$/i.test(name)) ? 'month' : undefined;
+}
+
 /** The coming partitions of each series that had data in most of its recent periods, or at that hour on most days. */
 function* recurringIds(inventory: TableInventory, layout: Layout, unit: Unit, today: Period): Generator<PartitionId> {
   const [from, current] = [recentFrom(layout, today), startOf(today, cycleUnit(unit))];
@@ -62,6 +69,9 @@ function* recurringIds(inventory: TableInventory, layout: Layout, unit: Unit, to
   const periods = [...periodsIn({ from: since, until: current }, cycleUnit(unit))].length;
   const needed = Math.max(MIN_PERIODS_TO_RECUR, Math.floor(periods / 2) + 1);
   const coming = comingPeriods(unit, inventory.table, today);
+  const steady = findSteadyUnit(layout);
+  const repeats = (period: Period, next: Period): boolean =>
+    hourOfDay(next) === hourOfDay(period) && (!steady || startOf(next, steady) === startOf(period, steady));
   const counts = new PackedMap(['periods']);
   for (const { path, period } of history(inventory, from, current)) {
     const id = readFolder(layout, path);
@@ -70,7 +80,7 @@ function* recurringIds(inventory: TableInventory, layout: Layout, unit: Unit, to
     const row = counts.add(`${hourOfDay(period)} ${seriesKey(layout, id)}`);
     counts.set(row, 'periods', counts.get(row, 'periods') + 1);
     if (counts.get(row, 'periods') !== needed) continue;
-    for (const next of coming) if (hourOfDay(next) === hourOfDay(period)) yield inPeriod(layout, id, next);
+    for (const next of coming) if (repeats(period, next)) yield inPeriod(layout, id, next);
   }
 }
 

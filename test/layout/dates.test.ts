@@ -121,6 +121,20 @@ describe('a date stated twice', () => {
   });
 });
 
+it.each([
+  ['quarter', '2024-03-29', ['1,2024-03-29']],
+  ['quarter', '2024-04-01', []],
+  ['week', '2024-03-29', []],
+])('creates ahead on a %s key only what it knows, on %s', async (key, today, ahead) => {
+  const days = daysFrom(new Date(Date.parse(today) - 5 * 86_400_000).toISOString(), 5).map((day) => day.join('-'));
+  const t = table(
+    [key, 'dt'],
+    days.map((dt) => `${key}=1/dt=${dt}/a`),
+  );
+  await one(sync, {}, { now: new Date(today) });
+  expect(Object.keys(t.partitions()).slice(days.length)).toEqual(ahead);
+});
+
 describe('a key with no folder', () => {
   const keys = [...YMD, 'hour', 'partition_time'].map((key) => `${key}:${key.includes('_') ? 'bigint' : 'int'}`);
   const hours = (day, count, shift = 0) =>

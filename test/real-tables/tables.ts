@@ -1,7 +1,7 @@
 // Tables as AWS's guides and public repositories define them. Only their keys, folders and projections are kept.
 
-export const MINUTE = 60_000;
-export const HOUR = 60 * MINUTE;
+const MINUTE = 60_000;
+const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
 const ACCOUNT = '111122223333';
