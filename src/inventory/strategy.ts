@@ -10,7 +10,7 @@
 //
 // `spareCalls` is apart from that: how many extra calls may be spent on cutting a long range to list it side by side.
 
-import { compareKeys, endOfPage, type ListPage, type ListRequest, pastFolder } from '../aws/s3.ts';
+import { compareKeys, endOfPage, LAST_CHARACTER, type ListPage, type ListRequest, pastFolder } from '../aws/s3.ts';
 import { sortablePrefix, splitFolder } from '../layout/partition-id.ts';
 import { dateFields } from '../layout/period.ts';
 import {
@@ -18,7 +18,6 @@ import {
   guessCut,
   isWithin,
   type KeyRange,
-  LAST_CHARACTER,
   MAX_CHILDREN_PER_PAGE_TO_LIST,
   positionAfter,
 } from './key-range.ts';
