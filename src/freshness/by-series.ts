@@ -65,12 +65,13 @@ export async function seriesByColumn(check: Check, name: string, byName: string)
   const column = findColumn(check.table, name, check.format);
   const by = findColumn(check.table, byName, undefined);
   let recent = await findRecent(check, column);
-  let readings: [string, Reading][] = [];
-  if (recent?.partitions.length && recent.partitions.every(({ values }) => values.length > 0))
-    readings = await readPartitions(check, column, by, recent.partitions);
+  const injected = injectedKeys(check.table).length > 0;
+  const partitions = recent?.partitions.every(({ values }) => values.length > 0) ? recent.partitions : undefined;
+  let readings = await readPartitions(check, column, by, partitions ?? []);
   const pruned = mergeAll(readings);
-  const breaksBounds = recent && column.key < 0 && runsAhead(pruned, recent.partitions);
-  if (injectedKeys(check.table).length === 0 && (!pruned.newest || breaksBounds)) {
+  const isEnough = pruned.newest && (column.key >= 0 || !runsAhead(pruned, partitions ?? []));
+  // An injected key allows no query over the whole table. Where nothing less would do, Athena's refusal fails it.
+  if (!partitions || !(isEnough || injected)) {
     readings = await readSeries(check, column, by);
     recent = undefined;
   }
