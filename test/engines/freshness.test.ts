@@ -265,6 +265,21 @@ describe('series', () => {
     expect(entry.scannedBytes).toBeLessThan(25 * ROW_BYTES);
   });
 
+  it('names the values of an injected key, and reads it all for a column of future dates', async () => {
+    const parameters = {
+      'projection.enabled': 'true',
+      'projection.device.type': 'injected',
+      'storage.location.template': 's3://lake/t/device=${device}',
+    };
+    const made = table(['device'], [], { columns: ['due:timestamp'], parameters });
+    made.write('device=a/a', '2024-03-05 08:00:00\n', at('2024-01-01'));
+    made.write('device=b/a', '2024-02-25 08:00:00\n', at('2024-02-25T08:00Z'));
+    expect(await check({ column: 'due' }, by('device'))).toMatchObject({
+      series: 2,
+      stoppedSeries: [{ name: 'device=b', status: 'critical', ageSeconds: 220 * 3600 }],
+    });
+  });
+
   it('takes an ordinary column, and more series than one page of results', async () => {
     const rows = Array.from({ length: 1500 }, (_, n) => `s${n},2024-03-0${n === 1234 ? 3 : 5} 08:00:00\n`);
     table([], [], { columns: ['shop:string', 'ts:timestamp'] }).write('a', rows.join(''));
