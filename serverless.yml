@@ -59,5 +59,15 @@ functions:
         - dist/handlers/freshness.mjs
     destinations: *undelivered
 
+  # Idle until a table has events: true, which adds its queue.
+  events:
+    description: Registers the folders that S3 events name
+    handler: dist/handlers/events.handler
+    role: EventsRole
+    timeout: ${uncrawl:eventsTimeout}
+    package:
+      patterns:
+        - dist/handlers/events.mjs
+
 # Roles, schedules, the topic, alarms, the Athena workgroup, the state machine and the dashboard: see infra/stack.ts.
 resources: ${uncrawl:resources}

@@ -28,7 +28,7 @@ const MIN_CLOSING_CALL_MS = 200;
 const MIN_REQUEST_TIMEOUT_MS = 2000;
 const MAX_REQUEST_TIMEOUT_MS = 20_000;
 
-const logger = new Logger({ serviceName: SERVICE });
+export const logger = new Logger({ serviceName: SERVICE });
 
 /** What one invocation can do. */
 export interface Runner {
@@ -56,6 +56,11 @@ function watchMargin(lambda: LambdaContext, { ms, share }: typeof SOFT_MARGIN): 
   return () => lambda.getRemainingTimeInMillis() <= margin;
 }
 
+export const watchDeadline = (lambda: LambdaContext) => ({
+  stopping: watchMargin(lambda, SOFT_MARGIN),
+  outOfTime: watchMargin(lambda, HARD_MARGIN),
+});
+
 /** Makes a call after the run, in no more than a share of the time that is left. */
 function inTimeLeft<Value>(lambda: LambdaContext, share: number, call: (aws: Aws) => Promise<Value>, region?: string) {
   const budget = Math.max(MIN_CLOSING_CALL_MS, lambda.getRemainingTimeInMillis() * share);
@@ -70,7 +75,7 @@ function refuseToPrune(): never {
   throw new Error('the function has no state store to keep them in; set UNCRAWL_STATE, or state in uncrawl.yml');
 }
 
-function logReport({ tables, ...summary }: Report): void {
+export function logReport({ tables, ...summary }: Report): void {
   for (const table of tables) {
     if (needsAttention(table)) logger.warn('Table needs attention', { ...table });
     else if (table.status === 'changed') logger.info('Table changed', { ...table });
@@ -80,7 +85,7 @@ function logReport({ tables, ...summary }: Report): void {
 
 function runnerFor({ commands, environment, onReport }: HandlerOptions, lambda: LambdaContext): Runner {
   const config = loadConfig();
-  const limits = { stopping: watchMargin(lambda, SOFT_MARGIN), outOfTime: watchMargin(lambda, HARD_MARGIN) };
+  const limits = watchDeadline(lambda);
   return {
     commands,
     config,

@@ -29,7 +29,7 @@ const results = await Promise.all([
   build({ ...bundle, entryPoints: ['src/index.ts'], outdir: 'dist', banner: { js: requireShim } }),
   build({
     ...bundle,
-    entryPoints: ['handlers/partitions.ts', 'handlers/freshness.ts'],
+    entryPoints: ['handlers/partitions.ts', 'handlers/freshness.ts', 'handlers/events.ts'],
     outdir: 'dist/handlers',
     plugins: [shakeLibraries, useLambdaProxyAgent],
     alias: { '@aws-sdk/credential-provider-node': './infra/lambda-credentials.ts' },

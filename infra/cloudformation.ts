@@ -22,6 +22,8 @@ export interface Statement {
 /** The logical ids that osls gives the functions of serverless.yml. */
 export const FUNCTIONS = { partitions: 'PartitionsLambdaFunction', freshness: 'FreshnessLambdaFunction' };
 export type FunctionName = keyof typeof FUNCTIONS;
+/** Only its queue invokes this one. */
+export const EVENTS_FUNCTION = 'EventsLambdaFunction';
 
 export const ref = (id: string): Value => ({ Ref: id });
 export const arnOf = (id: string): Value => ({ 'Fn::GetAtt': [id, 'Arn'] });

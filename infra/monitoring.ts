@@ -1,6 +1,6 @@
 import { NAMESPACE, SERVICE } from '../handlers/metrics.ts';
 import { capitalized, FUNCTIONS, type Resource, type Resources, ref, sub, type Value } from './cloudformation.ts';
-import { type Schedule, scheduleLabel } from './schedules.ts';
+import { runsDaily, type Schedule, scheduleLabel } from './schedules.ts';
 
 const HOUR = 3600;
 /** A day, the hour that daylight saving can add to it, and time for a run and its retries. */
@@ -8,9 +8,10 @@ const HOURS_WITHOUT_A_RUN = 26;
 
 const dimensions = (values: Record<string, Value>) => Object.entries(values).map(([Name, Value]) => ({ Name, Value }));
 
-export function alarms(topic: Value, schedules: Schedule[], scanBudgetBytes: number): Resources {
-  // The alarm's name is the subject of its email.
-  const alarm = (name: string, advice: string, metric: object): Resource => ({
+// The alarm's name is the subject of its email.
+const alarmMaker =
+  (topic: Value) =>
+  (name: string, advice: string, metric: object): Resource => ({
     Type: 'AWS::CloudWatch::Alarm',
     Properties: {
       AlarmName: sub(`\${AWS::StackName}: ${name}`),
@@ -25,16 +26,37 @@ export function alarms(topic: Value, schedules: Schedule[], scanBudgetBytes: num
       ...metric,
     },
   });
+
+const watchQueue = (id: string, MetricName = 'ApproximateNumberOfMessagesVisible') => ({
+  Namespace: 'AWS/SQS',
+  MetricName,
+  Dimensions: dimensions({ QueueName: { 'Fn::GetAtt': [id, 'QueueName'] } }),
+  Statistic: 'Maximum',
+});
+
+export function eventAlarms(topic: Value): Resources {
+  const alarm = alarmMaker(topic);
+  return {
+    EventsDeadLetterAlarm: alarm(
+      'S3 events were given up on',
+      "Some new data is not visible until the next sync. The events function's log says why. Fix that, run sync, and purge the stack's EventsDeadLetterQueue so that this alarm can fire again.",
+      watchQueue('EventsDeadLetterQueue'),
+    ),
+    EventsBacklogAlarm: alarm(
+      'S3 events are waiting',
+      'An event has been queued for an hour. Check that the events function has its trigger enabled, and is not throttled.',
+      { ...watchQueue('EventsQueue', 'ApproximateAgeOfOldestMessage'), Threshold: HOUR },
+    ),
+  };
+}
+
+export function alarms(topic: Value, schedules: Schedule[], scanBudgetBytes: number): Resources {
+  const alarm = alarmMaker(topic);
   const resources: Resources = {
     UndeliveredAlarm: alarm(
       'an event was not delivered',
       "A scheduled run or an alert was given up on. Read it in the stack's UndeliveredQueue, fix the cause, and purge the queue so that this alarm can fire again.",
-      {
-        Namespace: 'AWS/SQS',
-        MetricName: 'ApproximateNumberOfMessagesVisible',
-        Dimensions: dimensions({ QueueName: { 'Fn::GetAtt': ['UndeliveredQueue', 'QueueName'] } }),
-        Statistic: 'Maximum',
-      },
+      watchQueue('UndeliveredQueue'),
     ),
     ScanBudgetAlarm: alarm(
       'Athena scanned the whole budget',
@@ -63,7 +85,7 @@ export function alarms(topic: Value, schedules: Schedule[], scanBudgetBytes: num
       { ...ofFunction, MetricName: 'Throttles' },
     );
   }
-  for (const schedule of schedules.filter(({ when }) => when.weekday === undefined)) {
+  for (const schedule of schedules.filter(({ times }) => times.some(runsDaily))) {
     const { name, detail, zone } = schedule;
     resources[`${name}MissedAlarm`] = alarm(
       `the daily ${detail.command} (${zone}) did not run`,

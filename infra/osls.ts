@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { loadConfig } from '../src/config/load.ts';
 import { UsageError } from '../src/errors.ts';
-import { FUNCTIONS } from './cloudformation.ts';
+import { EVENTS_FUNCTION, FUNCTIONS } from './cloudformation.ts';
 import { doubtsAbout, missingForDeployment, type Stack, stackOf } from './stack.ts';
 
 interface Osls {
@@ -32,7 +32,7 @@ function checkedStack({ serviceDir, processedInput: { commands, options } }: Osl
 
 /** osls repeats a dependency that naming the role has made already, which cfn-lint rejects. */
 function dropRoleDependencies({ service }: Osls): void {
-  for (const id of Object.values(FUNCTIONS)) {
+  for (const id of [...Object.values(FUNCTIONS), EVENTS_FUNCTION]) {
     const resource = service.provider.compiledCloudFormationTemplate.Resources[id] ?? {};
     resource.DependsOn = resource.DependsOn?.filter((other) => !other.endsWith('Role'));
   }

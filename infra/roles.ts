@@ -19,6 +19,7 @@ import {
   s3Arn,
   type Value,
 } from './cloudformation.ts';
+import { hasEvents } from './events.ts';
 import { allowState, planState } from './state.ts';
 
 const MAX_POLICY = 10_240;
@@ -38,6 +39,8 @@ const READ_CATALOG = [
 ];
 const CREATE_PARTITIONS = ['glue:BatchCreatePartition', 'glue:CreatePartition'];
 const LIST_BUCKET = ['s3:ListBucket', 's3:GetBucketLocation'];
+const USE_KEYS = ['kms:Decrypt', 'kms:Encrypt', 'kms:GenerateDataKey*'];
+const TAKE_MESSAGES = ['sqs:ReceiveMessage', 'sqs:DeleteMessage', 'sqs:GetQueueAttributes'];
 const RUN_QUERIES = [
   'athena:StartQueryExecution',
   'athena:StopQueryExecution',
@@ -95,16 +98,19 @@ function catalogArns(config: Config): Value[] {
   ];
 }
 
+export const listBuckets = ({ stack }: Config): string[] =>
+  stack?.buckets?.length ? [...new Set(stack.buckets)] : [NOT_CONFIGURED];
+
 /** One role per function, limited to the config's databases and buckets. */
 export function functionRoles(config: Config, topic: Value, topicKeys: Value[], queries: Queries): Resources {
-  const { buckets: given = [], kmsKeys = [], lakeFormation, allow: switches } = config.stack ?? {};
-  const buckets = given.length > 0 ? [...new Set(given)] : [NOT_CONFIGURED];
+  const { kmsKeys = [], lakeFormation, allow: switches } = config.stack ?? {};
+  const buckets = listBuckets(config);
   const isWithheld = (action: string): boolean =>
     [true, false].every((repairing) => listWithheldActions(switches, repairing).some((each) => each.action === action));
   const switched = (...names: (keyof typeof SWITCHED_ACTIONS)[]): string[] =>
     names.flatMap((name) => SWITCHED_ACTIONS[name]).filter((action) => !isWithheld(action));
   const state = planState(config);
-  const common = (logGroup: string): Statement[] => [
+  const reading = (logGroup: string): Statement[] => [
     ...allow('Log', ['logs:CreateLogStream', 'logs:PutLogEvents'], [arnOf(logGroup)]),
     ...allow('ListData', LIST_BUCKET, buckets.map(s3Arn)),
     ...allow(
@@ -114,11 +120,14 @@ export function functionRoles(config: Config, topic: Value, topicKeys: Value[], 
     ),
     // Glue reads a registry's schema on behalf of whoever gets its table, and takes no resource for that.
     ...allow('ReadSchemas', ['glue:GetSchemaVersion'], ['*']),
+  ];
+  const common = (logGroup: string): Statement[] => [
+    ...reading(logGroup),
     ...allowState(state),
     ...allow('Alert', ['sns:Publish'], [topic]),
     ...allow('CarryOn', ['states:StartExecution'], [STATE_MACHINE_ARN]),
     ...allow('KeepFailedEvents', ['sqs:SendMessage'], [arnOf('UndeliveredQueue')]),
-    ...allow('UseKeys', ['kms:Decrypt', 'kms:Encrypt', 'kms:GenerateDataKey*'], [...new Set(kmsKeys), ...topicKeys]),
+    ...allow('UseKeys', USE_KEYS, [...new Set(kmsKeys), ...topicKeys]),
   ];
   // A denial holds even where a bucket's own policy lets the whole account write.
   const neverWrite = (...except: Value[]): Statement => ({
@@ -140,6 +149,17 @@ export function functionRoles(config: Config, topic: Value, topicKeys: Value[], 
       ),
       // Glue cannot limit the listing of crawlers, or their schedules, to a resource.
       ...allow('Crawlers', switched('readCrawlers', 'stopCrawlers'), ['*']),
+      neverWrite(),
+    ]),
+    EventsRole: role(config, 'lambda', [
+      ...reading('EventsLogGroup'),
+      ...allow('TakeEvents', TAKE_MESSAGES, hasEvents(config) ? [arnOf('EventsQueue')] : []),
+      ...allow(
+        'AddPartitions',
+        [...READ_CATALOG, ...CREATE_PARTITIONS, ...(switches?.updateTables ? ['glue:UpdateTable'] : [])],
+        catalogArns(config),
+      ),
+      ...allow('UseKeys', USE_KEYS, [...new Set(kmsKeys)]),
       neverWrite(),
     ]),
     FreshnessRole: role(config, 'lambda', [

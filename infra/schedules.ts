@@ -1,31 +1,36 @@
 import { TZDate } from '@date-fns/tz';
 import { groupBy } from '../src/collections.ts';
+import { WEEKDAYS, type When } from '../src/config/schedule.ts';
 import type { Config } from '../src/config/schema.ts';
-import { WEEKDAYS, type When } from '../src/config/stack.ts';
 import { allow, arnOf, capitalized, FUNCTIONS, type FunctionName, type Resources, sub } from './cloudformation.ts';
 import { role } from './roles.ts';
 
 const DAYS_TO_CHECK = 5 * 366;
 const LONGEST_INPUT = 7000;
+const AFTER_CLOCK_CHANGE = 'AfterClockChange';
 
 export interface Schedule {
   /** Letters and digits. */
   name: string;
   target: FunctionName;
-  when: When;
+  times: When[];
   zone: string;
   detail: { command: string; tables?: string[] };
 }
 
-/** Midnight comes at another moment for tables with a zone of their own, so each zone gets its own sync. */
-function zoneSyncs(config: Config, when: When, usualZone: string): Schedule[] {
+export const runsDaily = (when: When): boolean =>
+  'cron' in when ? when.cron.slice(2).every((field) => field === '*' || field === '?') : when.weekday === undefined;
+
+/** Midnight comes at another moment for tables with a zone of their own, so each zone gets its own sync, unless one runs hourly. */
+function zoneSyncs(config: Config, times: When[], usualZone: string): Schedule[] {
+  if (times.some((when) => runsDaily(when) && 'cron' in when && when.cron[1] === '*')) return [];
   const entries = (config.tables ?? []).filter(({ skip, timezone }) => !skip && timezone && timezone !== usualZone);
   return [...groupBy(entries, ({ timezone = '' }) => timezone)].map(([zone, group]) => {
     const tables = group.map(({ match }) => match);
     // Syncing every table instead is just as right, and only takes more calls.
     const fits = JSON.stringify(tables).length <= LONGEST_INPUT && !/[$<]/.test(tables.join());
     const name = `Sync${zone.replace('+', 'Plus').replace(/[^a-z\d]/gi, '')}`;
-    return { name, target: 'partitions', when, zone, detail: { command: 'sync', ...(fits && { tables }) } };
+    return { name, target: 'partitions', times, zone, detail: { command: 'sync', ...(fits && { tables }) } };
   });
 }
 
@@ -36,11 +41,11 @@ export function schedulesOf(config: Config): Schedule[] {
     freshness = { hour: 7, minute: 0 },
     doctor = false,
   } = config.stack?.schedules ?? {};
-  const schedule = (command: string, target: FunctionName, when: When | false): Schedule[] =>
-    when ? [{ name: capitalized(command), target, when, zone, detail: { command } }] : [];
+  const schedule = (command: string, target: FunctionName, when: When | When[] | false): Schedule[] =>
+    when ? [{ name: capitalized(command), target, times: [when].flat(), zone, detail: { command } }] : [];
   return [
     ...schedule('sync', 'partitions', sync),
-    ...(sync ? zoneSyncs(config, sync, zone) : []),
+    ...(sync ? zoneSyncs(config, [sync].flat(), zone) : []),
     ...schedule('freshness', 'freshness', freshness),
     ...schedule('doctor', 'partitions', doctor),
   ];
@@ -52,7 +57,9 @@ const dayName = (weekday: number): string => WEEKDAYS[weekday]?.slice(0, 3).toUp
  * Scheduler skips a time that daylight saving removes, as it does 00:05 in Santiago or Cairo. So a second expression
  * fires just after the gap, on that weekday of that month; the few runs too many find nothing to do.
  */
-export function cronExpressions({ hour, minute, weekday }: When, zone: string, now: Date): string[] {
+export function cronExpressions(when: When, zone: string, now: Date): string[] {
+  if ('cron' in when) return [`cron(${when.cron.join(' ')})`];
+  const { hour, minute, weekday } = when;
   const weekly = weekday === undefined ? '* * ?' : `? * ${dayName(weekday)}`;
   const expressions = new Set([`cron(${minute} ${hour} ${weekly} *)`]);
   for (let days = 0; days < DAYS_TO_CHECK; days++) {
@@ -67,6 +74,17 @@ export function cronExpressions({ hour, minute, weekday }: When, zone: string, n
   return [...expressions];
 }
 
+/** A schedule's expressions, each once, with what sets its resource's id apart. */
+function listExpressions({ times, zone }: Schedule, now: Date): { suffix: string; expression: string }[] {
+  const all = times.map((when) => cronExpressions(when, zone, now));
+  const usual = new Set(all.flatMap((expressions) => expressions.slice(0, 1)));
+  const extra = new Set(all.flat().filter((expression) => !usual.has(expression)));
+  return [
+    ...[...usual].map((expression, at) => ({ suffix: at > 0 ? String(at + 1) : '', expression })),
+    ...[...extra].map((expression, at) => ({ suffix: `${AFTER_CLOCK_CHANGE}${at + 1}`, expression })),
+  ];
+}
+
 /** What the schedule's runs call themselves in their metric, which keeps two stages in one account apart. */
 export const scheduleLabel = ({ name }: Schedule): string => `\${AWS::StackName}/${name}`;
 
@@ -78,7 +96,7 @@ export function scheduleResources(config: Config, schedules: Schedule[], now: Da
     ]),
   };
   for (const schedule of schedules) {
-    const { name, target, when, zone, detail } = schedule;
+    const { name, target, zone, detail } = schedule;
     const event = {
       source: 'aws.scheduler',
       'detail-type': 'Scheduled Event',
@@ -86,11 +104,11 @@ export function scheduleResources(config: Config, schedules: Schedule[], now: Da
       schedule: scheduleLabel(schedule),
       detail,
     };
-    for (const [at, expression] of cronExpressions(when, zone, now).entries()) {
-      resources[`${name}Schedule${at > 0 ? `AfterClockChange${at}` : ''}`] = {
+    for (const { suffix, expression } of listExpressions(schedule, now)) {
+      resources[`${name}Schedule${suffix}`] = {
         Type: 'AWS::Scheduler::Schedule',
         Properties: {
-          Description: `uncrawl ${detail.command}${at > 0 ? ', for the day on which the clocks skip its usual time' : ''}`,
+          Description: `uncrawl ${detail.command}${suffix.startsWith(AFTER_CLOCK_CHANGE) ? ', for the day on which the clocks skip its usual time' : ''}`,
           ScheduleExpression: expression,
           ScheduleExpressionTimezone: zone,
           FlexibleTimeWindow: { Mode: 'OFF' },

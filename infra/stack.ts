@@ -3,9 +3,10 @@ import type { Config } from '../src/config/schema.ts';
 import { configuredPatterns } from '../src/config/settings.ts';
 import { alertsOf } from './alerts.ts';
 import { queriesOf } from './athena.ts';
-import { type Resources, ref, STATE_MACHINE_ARN } from './cloudformation.ts';
-import { alarms, dashboard } from './monitoring.ts';
-import { functionRoles } from './roles.ts';
+import { arnOf, type Resources, ref, STATE_MACHINE_ARN } from './cloudformation.ts';
+import { EVENTS_TIMEOUT_SECONDS, eventResources, hasEvents } from './events.ts';
+import { alarms, dashboard, eventAlarms } from './monitoring.ts';
+import { functionRoles, listBuckets } from './roles.ts';
 import { scheduleResources, schedulesOf } from './schedules.ts';
 import { planState } from './state.ts';
 import { stateMachineResources } from './state-machine.ts';
@@ -24,6 +25,7 @@ export function stackOf(config: Config, now = new Date()) {
     ...state.resources,
     ...alerts.resources,
     ...alarms(alerts.topic, schedules, scanBudgetBytes(config.athena)),
+    ...(hasEvents(config) && { ...eventResources(config, listBuckets(config)), ...eventAlarms(alerts.topic) }),
     Dashboard: dashboard(),
   };
   const outputs = {
@@ -33,12 +35,15 @@ export function stackOf(config: Config, now = new Date()) {
     UndeliveredQueueUrl: { Value: ref('UndeliveredQueue') },
     PartitionsRoleName: { Value: ref('PartitionsRole') },
     FreshnessRoleName: { Value: ref('FreshnessRole') },
+    EventsRoleName: { Value: ref('EventsRole') },
+    ...(hasEvents(config) && { EventsQueueArn: { Value: arnOf('EventsQueue') } }),
   };
   return {
     topic: alerts.topic,
     state: state.url,
     stateMachine: STATE_MACHINE_ARN,
     workgroup: queries.workgroup,
+    eventsTimeout: EVENTS_TIMEOUT_SECONDS,
     logRetentionDays: config.stack?.logRetentionDays ?? 90,
     // osls takes an undefined property for a mistake.
     resources: JSON.parse(JSON.stringify({ Resources: resources, Outputs: outputs })) as { Resources: Resources },

@@ -2,6 +2,7 @@ import type * as z from 'zod';
 import { backfill as backfillCommand } from './commands/backfill.ts';
 import { costs as costsCommand } from './commands/costs.ts';
 import { doctor as doctorCommand } from './commands/doctor.ts';
+import { enableEvents as enableEventsCommand } from './commands/enable-events.ts';
 import { freshness as freshnessCommand } from './commands/freshness.ts';
 import { project as projectCommand } from './commands/project.ts';
 import { prune as pruneCommand } from './commands/prune.ts';
@@ -46,6 +47,8 @@ const asFunction =
 export const sync = asFunction(syncCommand);
 /** Registers the folders in a date range, or in the whole table. */
 export const backfill = asFunction(backfillCommand);
+/** Plans to turn on buckets' delivery of events to EventBridge; `yes` applies it. */
+export const enableEvents = asFunction(enableEventsCommand);
 /** Plans a move to partition projection, or back; `yes` applies it. */
 export const project = asFunction(projectCommand);
 /** Says which tables are fresh, stale, critical or empty. */

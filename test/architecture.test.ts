@@ -12,6 +12,7 @@ const LAYERS = [
   'prune',
   'freshness',
   'discover',
+  'events',
   'sync',
   'projection',
   'partitions',

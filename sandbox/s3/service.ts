@@ -61,6 +61,11 @@ export function s3Service(store: ObjectStore): Service {
         checkConditions(store.get(url), request);
         store.put(url, uploadedBytes(request), { storageClass: request.headers['x-amz-storage-class']?.toString() });
         return { headers: { etag: `"${store.get(url)?.etag}"` }, body: '' };
+      case 'GetBucketNotification':
+        return { body: store.notifications.get(input.Bucket) ?? '<NotificationConfiguration/>' };
+      case 'PutBucketNotification':
+        store.notifications.set(input.Bucket, request.body.toString());
+        return { body: '' };
       case 'DeleteObject':
         bucket.delete(toByteString(input.Key ?? ''));
         return { status: 204, body: '' };
@@ -97,11 +102,14 @@ function parseRequest({ method, url, headers }: HttpRequest): { action: string; 
     const value = query.get(parameter);
     if (value !== null) input[field] = value;
   }
+  return { action: nameAction(method, query, key !== '', 'x-amz-copy-source' in headers), input };
+}
 
+function nameAction(method: string, query: URLSearchParams, hasKey: boolean, copies: boolean): string {
   const verb = VERBS[method];
-  const plain = [...query.keys()].every((name) => KNOWN_PARAMETERS.has(name)) && !headers['x-amz-copy-source'];
-  if (!verb || !plain) return { action: 'Unsupported', input };
-  if (key) return { action: `${verb}Object`, input };
-  if (method === 'GET') return { action: query.get('list-type') === '2' ? 'ListObjectsV2' : 'ListObjects', input };
-  return { action: method === 'PUT' ? 'CreateBucket' : `${verb}Bucket`, input };
+  if (query.has('notification')) return `${verb}BucketNotification`;
+  if (!verb || copies || ![...query.keys()].every((name) => KNOWN_PARAMETERS.has(name))) return 'Unsupported';
+  if (hasKey) return `${verb}Object`;
+  if (method === 'GET') return query.get('list-type') === '2' ? 'ListObjectsV2' : 'ListObjects';
+  return method === 'PUT' ? 'CreateBucket' : `${verb}Bucket`;
 }

@@ -33,6 +33,10 @@ export function fromByteString(bytes: string): string {
 }
 
 export class ObjectStore {
+  /** Each bucket's notification configuration, as the XML that was put. */
+  readonly notifications = new Map<string, string>();
+  /** Told of every new object. */
+  readonly listeners = new Set<(object: { bucket: string; key: string; size: number }) => void>();
   readonly #buckets = new Map<string, Bucket>();
   #previous: { text: string; second: number; object: StoredObject } | undefined;
 
@@ -50,7 +54,9 @@ export class ObjectStore {
   put(url: string, body: string | Uint8Array = 'x', options: PutOptions = {}): void {
     const { bucket, key } = parseUrl(url);
     this.createBucket(bucket);
-    this.bucket(bucket).set(key, this.#objectFor(body, options));
+    const object = this.#objectFor(body, options);
+    this.bucket(bucket).set(key, object);
+    for (const listener of this.listeners) listener({ bucket, key: fromByteString(key), size: object.bytes.length });
   }
 
   get(url: string): StoredObject | undefined {
@@ -76,6 +82,8 @@ export class ObjectStore {
 
   reset(): void {
     this.#buckets.clear();
+    this.notifications.clear();
+    this.listeners.clear();
   }
 
   /** Consecutive alike objects share one record, so a million placeholder files cost little more than their keys. */

@@ -1,6 +1,7 @@
 import type { View } from './view.ts';
 import { crawlerViews } from './views/crawler.ts';
 import { doctorViews } from './views/doctor.ts';
+import { eventViews } from './views/events.ts';
 import { freshnessViews } from './views/freshness.ts';
 import { partitionViews } from './views/partitions.ts';
 import { projectionViews } from './views/projection.ts';
@@ -8,6 +9,7 @@ import { projectionViews } from './views/projection.ts';
 /** Every command, in the order of the help. */
 export const VIEWS: View[] = [
   ...partitionViews,
+  ...eventViews,
   ...projectionViews,
   ...freshnessViews,
   ...doctorViews,

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { duration, expected, flag, listOf, positiveNumber, text, wholeNumber } from './fields.ts';
-import { WEEKDAYS } from './stack.ts';
+import { WEEKDAYS } from './schedule.ts';
 import { section } from './validate.ts';
 
 export const column = text('the name of a column', /^.{1,1000}$/s);

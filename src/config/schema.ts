@@ -38,7 +38,10 @@ const tableEntry = section({
   match: tablePattern.describe('database.table, with * for any text'),
   skip: flag.optional().describe('Leave these tables out'),
   timezone: timezone.optional().describe('The zone whose dates the folders are named after'),
-  precreate: flag.optional().describe("Create today's partition before its folder exists (default true)"),
+  events: flag.optional().describe('Register folders from S3 events, seconds after their data lands'),
+  precreate: flag
+    .optional()
+    .describe("Create today's partition before its folder exists (default true, or false with events)"),
   ahead: ahead.optional().describe('Days after today to create as well (default 0)'),
   lookback: lookback.optional().describe('Compare only the folders of this many past days (default: the whole table)'),
   layout: layout.optional().describe('The folder template, where it cannot be learnt'),

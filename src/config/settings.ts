@@ -35,8 +35,15 @@ export function entryFinder(config: Config): (id: string) => TableEntry[] {
 /** Settings by table: the defaults, then the config from top to bottom, then the command's own options. */
 export function settingsFinder(config: Config, overrides: Overrides): (id: string) => TableSettings {
   const entriesFor = entryFinder(config);
-  return (id) => [{ timezone: config.timezone }, ...entriesFor(id), overrides].reduce<TableSettings>(refine, DEFAULTS);
+  return (id) => {
+    const given = [{ timezone: config.timezone }, ...entriesFor(id), overrides].reduce<Overrides>(refine, {});
+    return refine({ ...DEFAULTS, precreate: !given.events }, given);
+  };
 }
+
+/** The patterns that cover every table with `events: true`. */
+export const listEventPatterns = ({ tables = [] }: Config): string[] =>
+  tables.filter(({ events, skip }) => events && !skip).map(({ match }) => match);
 
 export const listSourcePatterns = ({ sources = [] }: Config): string[] =>
   sources.map(({ database }) => `${database}.*`);

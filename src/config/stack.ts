@@ -1,35 +1,14 @@
 import * as z from 'zod';
 import { expected, flag, listOf, text, timezone, wholeNumber } from './fields.ts';
+import { schedule } from './schedule.ts';
 import { section } from './validate.ts';
 
-export const WEEKDAYS = ['sunday', 'monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday'];
 /** The only periods that CloudWatch Logs accepts. */
 const RETENTION_DAYS = [
   1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653,
 ];
 
-/** A time on the wall clock. `weekday` counts from Sunday, and makes it weekly. */
-export interface When {
-  hour: number;
-  minute: number;
-  weekday?: number;
-}
-
-function schedule(weekly: boolean) {
-  const what = `${weekly ? 'a day and a time, such as Sunday 03:00' : 'a time, such as 00:05'}, or off`;
-  return z.union([z.string(), z.literal(false)], expected(what)).transform((input, context): When | false => {
-    const given = String(input).trim().toLowerCase();
-    if (given === 'off' || given === 'false') return false;
-    const [, day, hour, minute] = /^(?:([a-z]{3,}) +)?([01]?\d|2[0-3]):([0-5]\d)$/.exec(given) ?? [];
-    const weekday = day === undefined ? undefined : WEEKDAYS.findIndex((name) => name.startsWith(day));
-    if (hour && weekday !== -1 && weekly === (weekday !== undefined))
-      return { hour: Number(hour), minute: Number(minute), weekday };
-    context.addIssue({ code: 'custom', message: expected(what).error({ input }) });
-    return z.NEVER;
-  });
-}
-
-const bucket = text(
+export const bucketName = text(
   'the name of a bucket, such as acme-lake or acme-lake-*, without a path',
   /^(s3[an]?:\/\/)?[a-z0-9][\w.-]{2}[\w.*-]*\/?$/i,
 ).transform((given) => given.replace(/^s3[an]?:\/\/|\/$/gi, ''));
@@ -79,15 +58,22 @@ export function listWithheldActions(given: Allow = {}, repairing = false): { act
 
 export const stackSettings = {
   stack: section({
-    buckets: listOf(bucket).optional().describe('The buckets that hold the tables; needed to deploy'),
+    buckets: listOf(bucketName).optional().describe('The buckets that hold the tables; needed to deploy'),
+    eventPrefixes: listOf(text('the start of a key, such as raw/, without its bucket', /^(?!\/|s3[an]?:)./i))
+      .optional()
+      .describe('Queue only the events of keys that start with one of these (default: all of the buckets)'),
     allow: allow
       .optional()
       .describe('Rights beyond reading, and adding partitions (all off by default but repairPartitions)'),
     schedules: section({
       timezone: timezone.optional().describe("The zone of these times (default: the config's)"),
-      sync: schedule(false).optional().describe('A time of day, or off (default 00:05)'),
-      freshness: schedule(false).optional().describe('A time of day, or off (default 07:00)'),
-      doctor: schedule(true).optional().describe('A day and a time, such as Sunday 03:00 (default off)'),
+      sync: schedule(false)
+        .optional()
+        .describe('A time of day, a list of times, hourly, cron(...) or off (default 00:05)'),
+      freshness: schedule(false)
+        .optional()
+        .describe('A time of day, a list of times, hourly, cron(...) or off (default 07:00)'),
+      doctor: schedule(true).optional().describe('The same, or a day and a time such as Sunday 03:00 (default off)'),
     })
       .optional()
       .describe('When the functions run'),

@@ -9,10 +9,12 @@ export interface AheadMark {
   folder: string;
   /** Objects have been seen in the folder, so an empty one has lost its data and is no longer sync's to withdraw. */
   filled: boolean;
+  /** An S3 event led to it. */
+  event?: true;
 }
 
-export const markParameters = ({ root, folder, filled }: AheadMark): Record<string, string> => ({
-  [MARK]: JSON.stringify({ v: 1, root, folder, filled }),
+export const markParameters = ({ root, folder, filled, event }: AheadMark): Record<string, string> => ({
+  [MARK]: JSON.stringify({ v: 1, root, folder, filled, event }),
 });
 
 /** Undefined for anyone else's partition. One that someone has pointed elsewhere has become theirs. */
@@ -20,10 +22,11 @@ export function readMark({ Parameters, StorageDescriptor }: CatalogPartition): A
   const text = Parameters?.[MARK];
   if (text === undefined) return undefined;
   try {
-    const { v, root, folder, filled } = JSON.parse(text);
+    const { v, root, folder, filled, event } = JSON.parse(text);
     // Engines drop the last slash when they write a partition back.
     const location = StorageDescriptor?.Location?.replace(/\/?$/, '/');
-    return v === 1 && root + folder === location ? { root, folder, filled: filled === true } : undefined;
+    if (v !== 1 || root + folder !== location) return undefined;
+    return { root, folder, filled: filled === true, ...(event === true && { event }) };
   } catch {
     return undefined;
   }

@@ -27,7 +27,16 @@ const HOURS_BEFORE_1970 = 10_000_000;
 const SEPARATOR = '\0';
 
 const PATH = { folder: 1, stray: 2, complete: 4, holdsInner: 8 };
-const PARTITION = { regular: 1, own: 2, filled: 4, hadFiles: 8, formatless: 16, neighbour: 32, symlink: 64 };
+const PARTITION = {
+  regular: 1,
+  own: 2,
+  filled: 4,
+  hadFiles: 8,
+  formatless: 16,
+  neighbour: 32,
+  symlink: 64,
+  event: 128,
+};
 
 /** Those `needing care` share their folder, have no format, or are uncrawl's own and await their data. */
 type PartitionFilter = 'all' | 'unlisted' | 'irregular' | 'inspected' | 'needing care';
@@ -314,6 +323,7 @@ export class TableInventory<Detail = unknown> {
     return (
       (mark ? PARTITION.own : 0) |
       (mark?.filled ? PARTITION.filled : 0) |
+      (mark?.event ? PARTITION.event : 0) |
       (isSymlink(descriptor) ? PARTITION.symlink : 0) |
       (hadFiles ? PARTITION.hadFiles : 0) |
       (lacksFormat(this.table, descriptor) ? PARTITION.formatless : 0)
@@ -357,6 +367,7 @@ export class TableInventory<Detail = unknown> {
       formatless: (flags & PARTITION.formatless) > 0,
       symlink: (flags & PARTITION.symlink) > 0,
       own: flags & PARTITION.own ? { filled: (flags & PARTITION.filled) > 0 } : undefined,
+      byEvent: (flags & PARTITION.event) > 0,
       detail: this.#details[partitions.get(row, 'detail')],
     };
   }

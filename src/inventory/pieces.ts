@@ -77,7 +77,8 @@ function toggleChecksum({ checksums }: PiecePosition, partition: PartitionRecord
 /** Partitions that await their data are many and known to be empty, so they would spoil every checksum. */
 const isException = ({ regular, own }: PartitionRecord): boolean => !regular || own?.filled === false;
 
-function isAlias({ layout, listing }: TableInventory, { id, values, path, regular }: PartitionRecord): boolean {
+/** Whether a partition may read a folder of the table without being found by that folder's values. */
+export function isAlias({ layout, listing }: TableInventory, { id, values, path, regular }: PartitionRecord): boolean {
   if (!isInTable(path)) return isAboveTable(listing, path);
   if (!regular || !id) return true;
   const isSame = (spelling: string[]): boolean => String(spelling) === String(values);

@@ -22,6 +22,8 @@ export interface PartitionRecord<Detail = unknown> {
   symlink: boolean;
   /** Only if uncrawl created it ahead of its data. */
   own?: Pick<AheadMark, 'filled'>;
+  /** uncrawl created it for an S3 event. */
+  byEvent?: boolean;
   /** What the command's `inspect` made of its descriptor. */
   detail?: Detail;
 }

@@ -13,8 +13,8 @@ interface Change {
   needsYes?: boolean;
 }
 
-/** Marks a partition as created ahead by uncrawl, and says whether its folder has had objects. */
-type Mark = 'empty' | 'filled';
+/** Marks a partition as created ahead by uncrawl, and says whether its folder has had objects, as an event's has. */
+type Mark = 'empty' | 'filled' | 'event';
 
 export interface Create extends Change {
   action: 'create';

@@ -135,7 +135,8 @@ export class PartitionWrites {
 
   #newInput({ values, folder, mark }: Create): PartitionInput {
     const input = this.#make(values, folder);
-    if (mark) input.Parameters = markParameters({ root: this.#root, folder, filled: mark === 'filled' });
+    const event = mark === 'event' || undefined;
+    if (mark) input.Parameters = markParameters({ root: this.#root, folder, filled: mark !== 'empty', event });
     return input;
   }
 

@@ -70,6 +70,13 @@ export const FINDING_KINDS = {
   },
   'unclear-layout': { problem: () => 'Its folders could not be compared with its partitions', fix: (_, why) => why },
   'unregistered-folders': { problem: counted('folder', 'with data but no partition'), catalogOnly: true },
+  'missed-events': {
+    problem: (count) => `S3 events are not arriving: ${plural(count, 'folder')} with data waited over an hour for sync`,
+    fix: () =>
+      "Check that the bucket sends events, with uncrawl enable-events; then stack.eventPrefixes, and the events function's log.",
+    hidesData: false,
+    catalogOnly: true,
+  },
   'unexplained-folders': {
     problem: (count, layout) => `${plural(count, 'path')} with data outside the layout ${layout}`,
     fix: () => 'Move the data, or set layout or ignore in the config.',

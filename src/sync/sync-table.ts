@@ -19,6 +19,7 @@ import type { TableContext } from '../run/steps.ts';
 import { isProjected } from '../tables/kind.ts';
 import type { Table } from '../tables/table.ts';
 import { planAhead, planCurrent } from './current.ts';
+import { checkMissedEvents } from './missed-events.ts';
 import { type PartitionReport, reportCounts, reportSync } from './report.ts';
 
 export interface SyncOptions {
@@ -128,12 +129,11 @@ export class TableSync {
   async *#plan(inventory: TableInventory, { tallies, notes }: SyncState): AsyncGenerator<PartitionChange[]> {
     const { today, range, ahead } = this.#options;
     if (ahead && inventory.extent === 'whole') yield* planAhead(this.reader, inventory, today, notes);
-    yield* planChanges(inventory, (seen) => record(tallies, seen), {
-      today,
-      range,
-      repairs: 'own',
-      marksCurrent: ahead,
-    });
+    const options = { today, range, repairs: 'own', marksCurrent: ahead } as const;
+    for await (const changes of planChanges(inventory, (seen) => record(tallies, seen), options)) {
+      yield changes;
+      if (ahead && this.#table.settings.events) await checkMissedEvents(inventory, changes, this.#item.now, tallies);
+    }
   }
 
   #createCurrent(state: SyncState): Promise<void> {

@@ -48,6 +48,7 @@ export async function useHandlers(options) {
     configure,
     partitions: invoker('partitions'),
     freshness: invoker('freshness'),
+    events: invoker('events'),
     records: () => log.map((line) => JSON.parse(line)),
   };
 }
