@@ -132,7 +132,7 @@ describe.each([5, 600, 1100, 2100])('in a table of %i partitions', (days) => {
 
 it('has sync take a partition back where a large table had its first unrelated values on a new folder', async () => {
   const t = history(2100);
-  t.register(['2000', '01', '05'], TODAY);
+  t.register(['batch', '7', 'b'], TODAY);
   await send(land(t, `${TODAY}a`));
   await run(sync, {}, { config: EVENTS });
   expect(readCounts(t)).toEqual([1]);

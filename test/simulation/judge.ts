@@ -29,7 +29,7 @@ function findFaults(world, read) {
 }
 
 function couldRepairCatalog(world, { file, readers }) {
-  const mayChange = ({ id }) => world.scenario.mayRepair && world.makers.get(id) === 'ahead';
+  const mayChange = ({ id }) => world.scenario.mayRepair && ['ahead', 'event'].includes(world.makers.get(id));
   if (readers.length > 1) return readers.some(mayChange);
   if (readers.length === 1) return true;
   if (file.stray) return false;
@@ -48,11 +48,14 @@ export function takeSnapshot(world) {
   return {
     partitions: new Map(world.partitions().map((partition) => [partition.id, partition])),
     readOnce: [...world.files.keys()].filter((url) => read(url).length === 1),
+    unread: [...world.files.keys()].filter((url) => read(url).length === 0),
     parameters: JSON.stringify(world.table.definition().Parameters),
   };
 }
 
 function nameMaker(world, partition) {
+  // Where an event races with a sync, only the mark tells who won.
+  if (world.onPut && partition.definition.includes('event')) return 'event';
   const ended = world.time >= endOfPeriod(world.layout, readSlot(world.layout, partition.values).period);
   if (!isEmpty(world, partition)) return ended ? 'on data' : 'midway';
   return listObjects(world.sandbox, partition.location).length > 0 ? 'on markers' : 'ahead';
@@ -64,7 +67,9 @@ export function judgeChanges(world, before) {
   const touched = [...before.partitions.values()].filter(
     ({ id, definition }) => after.get(id)?.definition !== definition,
   );
-  const trespasses = touched.filter(({ id }) => !['ahead', 'on markers', 'midway'].includes(world.makers.get(id)));
+  const trespasses = touched.filter(
+    ({ id }) => !['ahead', 'on markers', 'midway', 'event'].includes(world.makers.get(id)),
+  );
   const read = readAsQuery(world);
   const rewritten = JSON.stringify(world.table.definition().Parameters) !== before.parameters;
   const violations = [
@@ -76,10 +81,10 @@ export function judgeChanges(world, before) {
       'changed what is not its own',
       rewritten && world.layout.projection !== 'uncrawl' ? ['the table'] : [],
     ),
-    ...violation(
-      'hid or doubled a file',
-      before.readOnce.filter((url) => read(url).length !== 1),
-    ),
+    ...violation('hid or doubled a file', [
+      ...before.readOnce.filter((url) => read(url).length !== 1),
+      ...before.unread.filter((url) => read(url).length > 1),
+    ]),
   ];
   for (const partition of after.values())
     if (!before.partitions.has(partition.id)) world.recordPartition(partition.values, nameMaker(world, partition));
@@ -117,6 +122,23 @@ export function judgeSync(world, report) {
     ...violation('needless failure', needless ? [report.reason] : []),
     ...violation('failure without a finding', unexplained ? [report.reason] : []),
   ];
+}
+
+/** A report without its finding on missed events, which is judged by itself. */
+export function setMissedEventsAside(report) {
+  const findings = report.findings?.filter(({ kind }) => kind !== 'missed-events');
+  const missed = report.findings?.find(({ kind }) => kind === 'missed-events')?.examples ?? [];
+  const isOnlyFault = missed.length > 0 && findings.length === 0 && !report.failed;
+  return { missed, report: { ...report, findings, ...(isOnlyFault && { status: 'changed' }) } };
+}
+
+/** In a table that nobody disturbs, a prompt event always makes its folder visible. */
+export function judgeMissedEvents({ scenario, root }, missed, delayed) {
+  if (scenario.harmAt || scenario.movesAt) return [];
+  return violation(
+    'events blamed wrongly',
+    missed.filter((folder) => !delayed.has(root + folder)),
+  );
 }
 
 export const listEmptyAhead = (world) =>

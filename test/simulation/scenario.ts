@@ -11,7 +11,7 @@ const ZONES = [
 const HARMS = ['twin folder', 'stray file', 'corrected copy', 'pointed at nothing'];
 const RUNS = 32;
 
-function seededRandom(seed) {
+export function seededRandom(seed) {
   let state = Math.imul(seed + 1, 0x9e3779b1);
   const next = () => {
     state = (state + 0x6d2b79f5) | 0;

@@ -1,9 +1,12 @@
+import { Postman } from './events.ts';
 import {
   judgeChanges,
   judgeEmptyPartitions,
   judgeFreshness,
+  judgeMissedEvents,
   judgeSync,
   listEmptyAhead,
+  setMissedEventsAside,
   takeSnapshot,
 } from './judge.ts';
 import { DAY, HOUR } from './layouts.ts';
@@ -17,14 +20,15 @@ const FRESHNESS_TIME = 20 * HOUR + 30_000;
 
 /**
  * Plays one seed's weeks against `product`, which is the library. `afterSync(world)` may look at each result.
- * A new kind of run, such as an S3 event for each `World.put`, is one more kind of step that calls `Simulation.write`.
+ * With `events`, each object also sends an S3 event.
  */
-export async function simulate(sandbox, product, seed, afterSync) {
+export async function simulate(sandbox, product, seed, afterSync, events = false) {
   sandbox.reset();
   const world = new World(sandbox, drawScenario(seed));
-  const simulation = new Simulation(world, product, afterSync);
+  const simulation = new Simulation(world, product, afterSync, events ? new Postman(world) : undefined);
   const steps = [...planWriters(world), ...simulation.planRuns()].filter(({ at }) => at < world.scenario.end);
   for (const { at, act } of steps.sort((a, b) => a.at - b.at)) {
+    await simulation.deliverEventsBefore(at);
     world.time = at;
     await act();
   }
@@ -41,16 +45,20 @@ class Simulation {
     freshnessRuns: 0,
     fresh: 0,
     mostEmpty: 0,
+    createdByEvents: 0,
+    missedEvents: 0,
   };
   violations = [];
 
-  constructor(world, product, afterSync) {
+  constructor(world, product, afterSync, postman) {
     const { timezone, keepsPartitions, layout } = world.scenario;
     const projection = layout.projection === 'uncrawl' ? `, projection: { keepPartitions: ${keepsPartitions} }` : '';
+    const events = postman ? `, events: true${postman.precreates ? ', precreate: true' : ''}` : '';
+    this.postman = postman;
     this.world = world;
     this.product = product;
     this.afterSync = afterSync;
-    this.config = product.parseConfig(`tables: [{ match: db.t, timezone: ${timezone}${projection} }]`);
+    this.config = product.parseConfig(`tables: [{ match: db.t, timezone: ${timezone}${projection}${events} }]`);
   }
 
   planRuns() {
@@ -83,11 +91,26 @@ class Simulation {
     world.restrictRole();
   }
 
-  async run(command, options) {
+  get environment() {
     const { sandbox, now } = this.world;
-    sandbox.clearCalls();
-    const environment = { now, config: this.config, aws: { endpoint: sandbox.endpoint } };
-    return (await this.product[command]({ tables: 'db.t', ...options }, environment)).tables[0];
+    return { now, config: this.config, aws: { endpoint: sandbox.endpoint } };
+  }
+
+  async run(command, options) {
+    this.world.sandbox.clearCalls();
+    return (await this.product[command]({ tables: 'db.t', ...options }, this.environment)).tables[0];
+  }
+
+  async deliverEvents(withSync) {
+    const created = await this.postman?.deliver(this.environment, withSync);
+    this.totals.createdByEvents += created ?? 0;
+  }
+
+  async deliverEventsBefore(time) {
+    while (this.postman?.nextDue < time) {
+      this.world.time = this.postman.nextDue;
+      await this.write(() => this.deliverEvents());
+    }
   }
 
   /** Runs something that may write to the catalog, and judges what it wrote. */
@@ -102,7 +125,10 @@ class Simulation {
 
   async sync(twice) {
     const { world, totals } = this;
-    const report = await this.write(() => this.run('sync'));
+    const [full] = await this.write(() => Promise.all([this.run('sync'), this.deliverEvents(true)]));
+    const { report, missed } = setMissedEventsAside(full);
+    totals.missedEvents += missed.length;
+    this.record(judgeMissedEvents(world, missed, this.postman?.delayed));
     const empty = listEmptyAhead(world);
     totals.runs++;
     totals[report.status === 'failed' ? 'failures' : 'ok']++;

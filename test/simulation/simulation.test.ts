@@ -33,17 +33,30 @@ afterAll(async () => {
   if (SIMULATION_SEEDS) process.stdout.write(`${JSON.stringify(addUp(), null, 2)}\n`);
 });
 
-// Ten layouts keep the default suite quick. The engine tests play them all.
-const seeds = listSeeds(SIMULATION_SEEDS ?? '1,4-10,13,14');
+async function play(seed, events) {
+  const result = await simulate(sandbox, product, seed, undefined, events);
+  results.push(result);
+  const { totals, violations } = result;
+  const firstOfEachKind = violations.filter((one) => violations.find(({ kind }) => kind === one.kind) === one);
+  expect(firstOfEachKind.map(({ time, kind, detail }) => `${time} ${kind}: ${detail}`)).toEqual([]);
+  expect(totals.runs).toBeGreaterThan(5);
+  return totals;
+}
 
-it.each(seeds.map((seed) => [seed, LAYOUTS[seed % LAYOUTS.length].name]))(
-  'tells the truth and repairs what it can for weeks: seed %i, %s',
+const nameSeeds = (usual) =>
+  listSeeds(SIMULATION_SEEDS ?? usual).map((seed) => [seed, LAYOUTS[seed % LAYOUTS.length].name]);
+
+// Ten layouts keep the default suite quick. The engine tests play them all.
+it.each(nameSeeds('1,4-10,13,14'))('tells the truth and repairs what it can for weeks: seed %i, %s', (seed) =>
+  play(seed, false),
+);
+
+// Another build has no events function to match these sources.
+it.skipIf(process.env.SIMULATION_PRODUCT).each(nameSeeds('0,6,9'))(
+  'doubles nothing and hides nothing past a sync, with unreliable events: seed %i, %s',
   async (seed) => {
-    const result = await simulate(sandbox, product, seed);
-    results.push(result);
-    const { totals, violations } = result;
-    const firstOfEachKind = violations.filter((one) => violations.find(({ kind }) => kind === one.kind) === one);
-    expect(firstOfEachKind.map(({ time, kind, detail }) => `${time} ${kind}: ${detail}`)).toEqual([]);
-    expect(totals.runs).toBeGreaterThan(5);
+    const { createdByEvents } = await play(seed, true);
+    // Under other seeds a writer or a projection may leave events nothing to do.
+    if (!SIMULATION_SEEDS) expect(createdByEvents).toBeGreaterThan(0);
   },
 );

@@ -13,6 +13,7 @@ export class World {
   /**
    * Who made each partition, by its values: `others`, or sync. Sync must repair those made `ahead` of their folder,
    * may repair those made `on markers` or `midway` through their period, and may not touch those made `on data`.
+   * It must also repair those made for an `event`.
    */
   makers = new Map();
   /** The folders in which an object has ever been. */
@@ -41,6 +42,7 @@ export class World {
   put(url) {
     this.usedFolders.add(url.replace(/[^/]+$/, ''));
     this.sandbox.s3.put(url, `${url}\n`, { modified: this.now });
+    this.onPut?.(url);
   }
 
   write(url, facts) {
