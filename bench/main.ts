@@ -1,6 +1,7 @@
 import { availableParallelism, cpus } from 'node:os';
 import { crawlerBenchmarks } from './crawlers.ts';
 import { doctorBenchmarks } from './doctor.ts';
+import { eventBenchmarks } from './events.ts';
 import { freshnessBenchmarks } from './freshness.ts';
 import type { Benchmark, Row } from './harness.ts';
 import { formatResults } from './markdown.ts';
@@ -13,7 +14,7 @@ import { throttlingBenchmarks } from './throttling.ts';
 
 /** Each group is one table of docs/benchmarks.md. */
 const GROUPS: Record<string, Benchmark[]> = {
-  targets: targetBenchmarks,
+  targets: [...targetBenchmarks, ...eventBenchmarks],
   memory: memoryBenchmarks,
   others: [
     ...throttlingBenchmarks,

@@ -2,11 +2,12 @@ import { runSimulation } from '@cloud-copilot/iam-simulate';
 import { describe, expect, test, vi } from 'vitest';
 import { parquetFile } from '../../sandbox/fixtures.ts';
 import { ACCOUNT_ID } from '../../sandbox/protocol.ts';
+import { messageFor } from '../events/support.ts';
 import { useHandlers } from '../handlers/lambda.ts';
 import { daysFrom, fill, YMD } from '../support/harness.ts';
 import { arn, BASIC, eventOf, resourcesFor } from './template.ts';
 
-const { sandbox, table, configure, partitions, freshness } = await useHandlers();
+const { sandbox, table, configure, partitions, freshness, events } = await useHandlers();
 const SWITCHED_ON = `${BASIC}  allow: { updateTables: true, deletePartitions: true, stopCrawlers: true }\n`;
 const time = '2024-03-05T12:00:00Z';
 const ROLE = `arn:aws:iam::${ACCOUNT_ID}:role/function`;
@@ -174,6 +175,69 @@ test("the freshness function's role allows freshness and watermark", async () =>
   expect([...allowed]).toEqual(
     expect.arrayContaining(['s3:ListBucket', 's3:PutObject', 'athena:StartQueryExecution', 'athena:GetQueryResults']),
   );
+});
+
+describe("the events function's role", () => {
+  const withEvents = (yaml) => yaml.replace('db.*', '{ match: db.*, events: true }');
+
+  test('allows registering a folder and extending a projection', async () => {
+    const rows = daysFrom('2024-03-01', 4).flatMap((day) => ['eu', 'us'].map((region) => [region, day.join('-')]));
+    const t = fill(table(['region', 'dt']), rows, { register: true });
+    await partitions({ command: 'project', yes: true, time });
+    const { allowed, denied } = enforce(withEvents(SWITCHED_ON), 'EventsRole');
+    for (const key of ['region=za/dt=2024-03-05/a', 'region=za/dt=2024-03-06/a']) {
+      t.write(key);
+      expect(await events({ Records: [messageFor(t.location + key)] })).toEqual({ batchItemFailures: [] });
+    }
+    expect([...denied]).toEqual([]);
+    expect([...allowed]).toEqual(
+      expect.arrayContaining(['glue:GetTable', 's3:ListBucket', 'glue:BatchCreatePartition', 'glue:UpdateTable']),
+    );
+  });
+
+  test.each([
+    [BASIC, 'sqs:ReceiveMessage', arn('sqs', 'events'), true],
+    [BASIC, 'sqs:DeleteMessage', arn('sqs', 'events'), true],
+    [BASIC, 'sqs:GetQueueAttributes', arn('sqs', 'events'), true],
+    [BASIC, 'glue:BatchGetPartition', arn('glue', 'table/db/t'), true],
+    [BASIC, 'glue:UpdateTable', arn('glue', 'table/db/t'), false],
+    [SWITCHED_ON, 'glue:BatchDeletePartition', arn('glue', 'table/db/t'), false],
+    [SWITCHED_ON, 'glue:BatchCreatePartition', arn('glue', 'table/db2/t'), false],
+    [SWITCHED_ON, 'sqs:ReceiveMessage', arn('sqs', 'undelivered'), false],
+    [SWITCHED_ON, 's3:PutBucketNotification', 'arn:aws:s3:::lake', false],
+  ])('%#: may $1 on $2: $3', async (yaml, action, resource, expected) => {
+    expect(await allows({ role: resourcesFor(withEvents(yaml)).EventsRole }, action, resource)).toBe(expected);
+  });
+
+  test.each(['s3:PutObject', 's3:DeleteObject'])(
+    'may not %s on table data, even if the bucket lets it',
+    async (action) => {
+      const Statement = [
+        { Effect: 'Allow', Principal: { AWS: ROLE }, Action: 's3:*', Resource: 'arn:aws:s3:::lake/*' },
+      ];
+      const caller = {
+        role: resourcesFor(withEvents(SWITCHED_ON)).EventsRole,
+        resourcePolicy: { Version: '2012-10-17', Statement },
+      };
+      expect(await allows(caller, action, 'arn:aws:s3:::lake/t/a')).toBe(false);
+    },
+  );
+
+  test.each([
+    ['events', arn('events', 'rule/events'), true],
+    ['events', arn('events', 'rule/other'), false],
+    ['s3', 'arn:aws:s3:::lake', true],
+    ['s3', 'arn:aws:s3:::lake2', false],
+    ['sns', arn('sns', 'fan-out'), true],
+    ['sns', arn('sns', 'fan-out', '999999999999'), false],
+  ])('has a queue that %s may send to from %s: %s', async (service, source, expected) => {
+    const caller = {
+      service: `${service}.amazonaws.com`,
+      resourcePolicy: resourcesFor(withEvents(BASIC)).EventsQueuePolicy.PolicyDocument,
+      context: { 'aws:SourceArn': source, 'aws:SourceAccount': ACCOUNT_ID, 'aws:SecureTransport': 'true' },
+    };
+    expect(await allows(caller, 'sqs:SendMessage', arn('sqs', 'events'))).toBe(expected);
+  });
 });
 
 describe.each(['PartitionsRole', 'FreshnessRole'])('%s, with every switch on,', (id) => {

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { install } from '../../sandbox/engines/install.ts';
+import { messageFor } from '../events/support.ts';
 import { useLake, YMD } from '../support/harness.ts';
 import { exec, useCheckout } from './checkout.ts';
 import { arn, BASIC, eventOf, resolved, STARTER, UNCOMMENTED } from './template.ts';
@@ -16,11 +17,12 @@ const EVERYTHING = `
 timezone: America/Santiago
 catalogId: "012345678901"
 athena: { workgroup: analysts, outputLocation: s3://lake/results/, catalog: shared }
-tables: [db.*, "sales_*.orders", { match: tokyo.*, timezone: Asia/Tokyo }]
+tables: [db.*, "sales_*.orders", { match: tokyo.*, timezone: Asia/Tokyo, events: true }]
 stack:
   buckets: [s3://lake/, acme-*]
   allow: { updateTables: true, deletePartitions: true, stopCrawlers: true }
-  schedules: { freshness: "6:30", doctor: Sunday 03:00 }
+  eventPrefixes: [raw/]
+  schedules: { sync: ["00:05", "12:05"], freshness: hourly, doctor: Sunday 03:00 }
   alerts: { topic: "${arn('sns', 'mine')}", email: [a@example.com, b@example.com], glueJobs: false }
   kmsKeys: ${arn('kms', 'key/1234abcd-12ab-34cd-56ef-1234567890ab')}
   permissionsBoundary: arn:aws:iam::123456789012:policy/boundary
@@ -43,6 +45,25 @@ describe('osls package', () => {
     expect(sandbox.calls).toEqual([]);
     const lint = await exec(python, ['-c', 'from cfnlint.runner import main; main()', TEMPLATE], {});
     expect(lint).toMatchObject({ status: 0, output: '' });
+  });
+
+  test('gives a zip that handles a batch of events alone, on Node 24', async () => {
+    expect(await osls('package', BASIC.replace('db.*', '{ match: db.*, events: true }'))).toMatchObject({ status: 0 });
+    const { EventsLambdaFunction, EventsQueue } = resolved(JSON.parse(readFileSync(TEMPLATE, 'utf8')).Resources);
+    const { Handler, Environment, Timeout, Role } = EventsLambdaFunction.Properties;
+    expect(Role).toBe('EventsRole.Arn');
+    expect(EventsQueue.Properties.VisibilityTimeout).toBeGreaterThanOrEqual(6 * Timeout);
+    const t = table(['dt'], ['dt=2024-03-05/a']);
+    const cwd = folder('events');
+    await exec(python, ['-m', 'zipfile', '-e', join(checkout, '.serverless/events.zip'), cwd], {});
+    const [file, exported] = Handler.split('.');
+    const event = { Records: [messageFor(`${t.location}dt=2024-03-05/a`)] };
+    const script = `const { ${exported}: handler } = await import('./${file}.mjs');
+      await handler(${JSON.stringify(event)}, { getRemainingTimeInMillis: () => ${Timeout * 1000} });`;
+    const env = { ...sandbox.env, ...Environment.Variables };
+    const run = await exec(node24, ['--input-type=module', '-e', script], { cwd, env });
+    expect(run.status, run.output).toBe(0);
+    expect(Object.keys(t.partitions())).toEqual(['2024-03-05']);
   });
 
   test('gives zips that each handle their scheduled event alone, on Node 24', async () => {

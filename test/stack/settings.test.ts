@@ -30,6 +30,25 @@ describe('schedules', () => {
     expect(Object.keys(resourcesFor(yaml)).filter((id) => id.endsWith('MissedAlarm'))).toEqual(['SyncMissedAlarm']);
   });
 
+  test.each([
+    ['hourly', ['cron(5 * * * ? *)'], true],
+    ['["6:00", "18:30", "06:00"]', ['cron(0 6 * * ? *)', 'cron(30 18 * * ? *)'], true],
+    ['"cron(0/15 8-17 * * ? *)"', ['cron(0/15 8-17 * * ? *)'], true],
+    ['0 6 ? * mon-fri *', ['cron(0 6 ? * MON-FRI *)'], false],
+    ['"03:00"', ['cron(0 3 * * ? *)'], true],
+    ['[Mon 03:00, Thu 03:00]', ['cron(0 3 ? * MON *)', 'cron(0 3 ? * THU *)'], false],
+  ])('take %s, and have an alarm if that is every day', (doctor, expressions, watched) => {
+    const yaml = `${BASIC}  schedules: { sync: off, freshness: off, doctor: ${doctor} }`;
+    expect(schedulesFor(yaml).map(([expression]) => expression)).toEqual(expressions);
+    expect('DoctorMissedAlarm' in resourcesFor(yaml)).toBe(watched);
+  });
+
+  test('need no further sync for another zone if it runs hourly', () => {
+    const yaml =
+      'tables: { match: db.*, timezone: Asia/Tokyo }\nstack: { schedules: { sync: hourly, freshness: off } }';
+    expect(schedulesFor(yaml)).toEqual([['cron(5 * * * ? *)', 'UTC', { command: 'sync' }]]);
+  });
+
   test('sync tables with a zone of their own after their own midnight', () => {
     const yaml = `tables:
       - db.*
@@ -81,7 +100,11 @@ describe('a config that cannot be deployed', () => {
     ['stack: { buckets: lake/sales }', /without a path/],
     ['stack: { schedules: { sync: "24:00" } }', /stack\.schedules\.sync: expected a time/],
     ['stack: { schedules: { sync: Monday 01:00 } }', /stack\.schedules\.sync: expected a time/],
-    ['stack: { schedules: { doctor: "03:00" } }', /stack\.schedules\.doctor: expected a day and a time/],
+    ['stack: { schedules: { doctor: Someday 03:00 } }', /stack\.schedules\.doctor: expected a time/],
+    ...['[]', '["01:00", never]', '"0 6 * * 1"', '"cron(0 6 * * * *)"', '"cron(0 24 * * ? *)"'].map((sync) => [
+      `stack: { schedules: { sync: ${sync} } }`,
+      /stack\.schedules\.sync: expected .* six fields/,
+    ]),
     ['stack: { logRetentionDays: 10 }', /stack\.logRetentionDays: expected one of 1, 3/],
     ['stack: { alerts: { topic: "arn:aws:sns:us-east-1:123456789012:a.fifo" } }', /a standard SNS topic/],
     ['tables: "d?.t"', /tables: IAM would not take the \?/],
@@ -138,7 +161,7 @@ describe('uncrawl.schema.json', () => {
   });
 });
 
-test.each(['deployment', 'iam'])('the configs in docs/%s.md can be deployed', (page) => {
+test.each(['deployment', 'events', 'iam'])('the configs in docs/%s.md can be deployed', (page) => {
   const examples = [...readFileSync(`docs/${page}.md`, 'utf8').matchAll(/```yaml\n(.*?)```/gs)];
   expect(examples).not.toEqual([]);
   for (const [, yaml] of examples) expect(resourcesFor(yaml)).toHaveProperty('PartitionsRole');
