@@ -1,5 +1,6 @@
 import type { AwsOptions } from '../src/aws/aws.ts';
 import type { Config } from '../src/config/schema.ts';
+import { listFollowed } from '../src/config/settings.ts';
 import { listWithheldActions, REPAIRING_COMMANDS } from '../src/config/stack.ts';
 
 const inConfig = (change: string): string => `${change} in uncrawl.yml and deploy again`;
@@ -7,6 +8,9 @@ const inConfig = (change: string): string => `${change} in uncrawl.yml and deplo
 /** What to say of a denied call, and the calls that the function refuses itself. */
 export function rightsFor(command: string, config: Config): Pick<AwsOptions, 'denialHints' | 'refusedActions'> {
   const withheld = listWithheldActions(config.stack?.allow, REPAIRING_COMMANDS.includes(command));
+  const isGrantedForSync = (action: string): boolean =>
+    action.endsWith('Partition') ||
+    (action === 'glue:UpdateTable' && command !== 'sync' && listFollowed(config).length > 0);
   return {
     denialHints: {
       'glue:GetTable': inConfig('list the database under tables'),
@@ -15,9 +19,9 @@ export function rightsFor(command: string, config: Config): Pick<AwsOptions, 'de
       's3:GetObject': inConfig('add the bucket to stack.buckets, and its key to stack.kmsKeys,'),
       ...Object.fromEntries(withheld.map(({ action, change }) => [action, inConfig(change)])),
     },
-    // The role may change partitions for sync's repairs, so IAM does not hold the other commands back.
+    // The role may change partitions and followed tables for sync, so IAM does not hold the other commands back.
     refusedActions: process.env.UNCRAWL_ENFORCE_ALLOW
-      ? withheld.map(({ action }) => action).filter((action) => action.endsWith('Partition'))
+      ? withheld.map(({ action }) => action).filter(isGrantedForSync)
       : [],
   };
 }

@@ -1,6 +1,6 @@
 import { splitPattern } from '../src/config/fields.ts';
 import type { Config } from '../src/config/schema.ts';
-import { configuredPatterns } from '../src/config/settings.ts';
+import { configuredPatterns, listFollowed } from '../src/config/settings.ts';
 import { listWithheldActions, SWITCHED_ACTIONS } from '../src/config/stack.ts';
 import { UsageError } from '../src/errors.ts';
 import { matchesGlob, thousands } from '../src/text.ts';
@@ -136,6 +136,7 @@ export function functionRoles(config: Config, topic: Value, topicKeys: Value[], 
     Action: ['s3:PutObject*', 's3:DeleteObject*'],
     NotResource: [state.objects, ...except],
   });
+  const followed = listFollowed(config);
   const dataSource = config.athena?.catalog && plainText('athena.catalog', config.athena.catalog);
   const results = queries.results ? [queries.results.objects] : [];
 
@@ -146,6 +147,11 @@ export function functionRoles(config: Config, topic: Value, topicKeys: Value[], 
         'KeepPartitions',
         [...READ_CATALOG, ...CREATE_PARTITIONS, ...switched('updateTables', 'deletePartitions')],
         catalogArns(config),
+      ),
+      ...allow(
+        'FollowSchemas',
+        followed.length > 0 ? ['glue:UpdateTable'] : [],
+        catalogArns({ ...config, tables: followed }),
       ),
       // Glue cannot limit the listing of crawlers, or their schedules, to a resource.
       ...allow('Crawlers', switched('readCrawlers', 'stopCrawlers'), ['*']),

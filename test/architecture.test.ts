@@ -14,6 +14,7 @@ const LAYERS = [
   'discover',
   'events',
   'sync',
+  'columns',
   'projection',
   'partitions',
   'inventory',

@@ -1,5 +1,6 @@
 import { styleText } from 'node:util';
 import { groupBy } from '../collections.ts';
+import type { Coverage } from '../columns/check.ts';
 import { needsAttention, type Status, type TableReport } from '../run/report.ts';
 import { plural, printable, thousands } from '../text.ts';
 
@@ -106,4 +107,12 @@ export function describeUnchecked(tables: TableReport[]): string[] {
       group.length > MAX_TABLES_NAMED ? plural(group.length, 'table') : group.map(({ table }) => table).join(', ');
     return styled('dim', wrapped(printable(`${which}: ${text}`), ''));
   });
+}
+
+/** How much data the check of columns read, or nothing if it did not run. */
+export function describeCoverage(tables: { coverage?: Coverage }[]): string {
+  const sum = (part: keyof Coverage): number =>
+    tables.reduce((total, { coverage }) => total + (coverage?.[part] ?? 0), 0);
+  if (sum('files') === 0) return '';
+  return `Checked the columns of ${plural(sum('files'), 'file')}, in ${thousands(sum('folders'))} of ${plural(sum('of'), 'folder')}.`;
 }

@@ -19,10 +19,11 @@ export const doctor = defineCommand({
   options: section({
     tables: tablesOption,
     fix: flag.optional().meta({ description: 'plan the safe fixes' }),
+    allFolders: flag.optional().meta({ description: 'check the columns of a file in every folder, not of a sample' }),
     yes: yesOption,
     ...commonOptions,
   }),
-  async run(context, { tables: patterns, resume, timezone, fix, yes }) {
+  async run(context, { tables: patterns, resume, timezone, fix, yes, allFolders }) {
     if (yes && !fix) throw new UsageError('yes: applies the plan that fix makes; give both, or neither');
     const results = await forEachTable<Partial<DoctorReport> & TableReport, StepsCursor>(context, {
       tables: patterns,
@@ -33,7 +34,7 @@ export const doctor = defineCommand({
       async work(table, item) {
         const reason = doctorSkipReason(table);
         if (reason) return skipped(table.id, reason);
-        return doctorTable(item, table, { fix, yes });
+        return doctorTable(item, table, { fix, yes, allFolders });
       },
     });
     const tables = results.tables.map((table): DoctorReport => ({ ...table, findings: table.findings ?? [] }));

@@ -14,6 +14,7 @@ import { isSymlink, lacksFormat } from '../tables/format.ts';
 import type { Table } from '../tables/table.ts';
 import { type AheadMark, readMark } from './ahead-mark.ts';
 import type { Listing } from './listing.ts';
+import { NewestFiles } from './newest-files.ts';
 import { PackedMap } from './packed-map.ts';
 import { foldersAbove, isAboveTable, isInTable, pathOfLocation } from './paths.ts';
 import type { Contents, ListedEntry, PartitionRecord } from './records.ts';
@@ -41,7 +42,8 @@ const PARTITION = {
 /** Those `needing care` share their folder, have no format, or are uncrawl's own and await their data. */
 type PartitionFilter = 'all' | 'unlisted' | 'irregular' | 'inspected' | 'needing care';
 
-type FolderFilter = (period: Period | undefined, registered: boolean) => boolean;
+/** `modified` is the newest data file's time: 0 if there is none, and undefined if not all were listed. */
+type FolderFilter = (period: Period | undefined, registered: boolean, modified: number | undefined) => boolean;
 
 export interface InventorySource<Detail> {
   table: Table;
@@ -85,6 +87,7 @@ export class TableInventory<Detail = unknown> {
   /** Some partition reads a folder above the layout's. */
   #mayCover = false;
   #spellingsLinked = false;
+  readonly newestFiles = new NewestFiles();
   folderCount = 0;
   /** The period of the oldest folder. */
   firstPeriod: Period = Infinity;
@@ -139,6 +142,7 @@ export class TableInventory<Detail = unknown> {
     paths.set(row, 'modified', summary.modified / 1000);
     if (!id) return;
     this.folderCount++;
+    if (summary.newest && summary.complete) this.newestFiles.add(path, summary.newest);
     const period = partitionPeriod(this.layout, id);
     if (period !== undefined) paths.set(row, 'hour', period / HOUR_MS + HOURS_BEFORE_1970);
     this.firstPeriod = Math.min(this.firstPeriod, period ?? Infinity);
@@ -232,8 +236,10 @@ export class TableInventory<Detail = unknown> {
 
   *#folderRows(wanted?: FolderFilter): Generator<number> {
     for (let row = 1; row <= this.#paths.size; row++) {
-      if (!(this.#paths.get(row, 'flags') & PATH.folder)) continue;
-      if (!wanted || wanted(this.#period(row), this.#paths.get(row, 'reader') > 0)) yield row;
+      const flags = this.#paths.get(row, 'flags');
+      if (!(flags & PATH.folder)) continue;
+      const modified = flags & PATH.complete ? this.#modified(row) : undefined;
+      if (!wanted || wanted(this.#period(row), this.#paths.get(row, 'reader') > 0, modified)) yield row;
     }
   }
 
@@ -338,6 +344,10 @@ export class TableInventory<Detail = unknown> {
   #period(row: number): Period | undefined {
     const hour = this.#paths.get(row, 'hour');
     return hour ? (hour - HOURS_BEFORE_1970) * HOUR_MS : undefined;
+  }
+
+  #modified(row: number): number {
+    return this.#paths.get(row, 'files') && Math.max(1, this.#paths.get(row, 'modified') * 1000);
   }
 
   #contents(row: number): Contents {

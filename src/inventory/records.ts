@@ -28,7 +28,7 @@ export interface PartitionRecord<Detail = unknown> {
   detail?: Detail;
 }
 
-export type Contents = Omit<FolderSummary, 'bytes'>;
+export type Contents = Omit<FolderSummary, 'bytes' | 'newest'>;
 
 /** A folder or file that was listed. */
 export interface ListedEntry {

@@ -20,6 +20,8 @@ export interface FolderSummary {
   modified: number;
   /** The oldest one's. */
   oldest?: number;
+  /** The newest data file itself. Its key is relative to the table, or to a bucket outside it. */
+  newest?: S3File;
   /** False if only part of the folder was seen, or only its name, so that the numbers are lower bounds. */
   complete: boolean;
 }
@@ -32,7 +34,9 @@ export const emptySummary = (exists: boolean, complete: boolean): FolderSummary 
   complete,
 });
 
-export function addFile(summary: FolderSummary, { size, modified }: S3File): void {
+export function addFile(summary: FolderSummary, file: S3File): void {
+  const { size, modified } = file;
+  if (modified >= summary.modified) summary.newest = file;
   summary.files++;
   summary.bytes += size;
   summary.modified = Math.max(summary.modified, modified);

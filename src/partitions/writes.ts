@@ -12,6 +12,7 @@ import { errorMessage } from '../errors.ts';
 import { markParameters, readMark } from '../inventory/ahead-mark.ts';
 import { hasObjects } from '../inventory/contents.ts';
 import type { SavePruned } from '../run/context.ts';
+import { AVRO_LITERAL, serdeSettings, withLiteral } from '../tables/format.ts';
 import { partitionMaker, type Table, tableLocation } from '../tables/table.ts';
 import type { Create, Drop, PartitionChange, Update } from './changes.ts';
 
@@ -149,6 +150,7 @@ export class PartitionWrites {
     const place = folder === undefined ? readMark(partition) : { root: this.#root, folder };
     if (mark && place)
       input.Parameters = { ...input.Parameters, ...markParameters({ ...place, filled: mark === 'filled' }) };
-    return input;
+    const literal = copy === 'columns' && serdeSettings(this.table)[AVRO_LITERAL];
+    return literal ? withLiteral(input, literal) : input;
   }
 }

@@ -156,16 +156,25 @@ export const FINDING_KINDS = {
   'new-columns': { problem: counted('column', 'in the newest files but not in the table') },
   'unappendable-columns': {
     problem: counted('column', 'in the newest files but not in the table, and not safe to append unseen'),
-    fix: (table) => `Change the table's schema where it is defined, then run ${fixCommand(table)} for its partitions.`,
+    fix: (table) =>
+      `Change the table's schema where it is defined, then run ${fixCommand(table)} for its partitions; or list the column under ignoreColumns.`,
   },
   'column-types': {
-    problem: counted('column', 'with another type in the newest files than in the table'),
+    problem: counted('column', "with values in the files that the table's type cannot read"),
     fix: () => "Rewrite the files with the table's type, or change the table's if all its files fit the new one.",
   },
+  'moved-columns': {
+    problem: counted('column', 'moved or renamed in files that are read by position'),
+    fix: () =>
+      "Rewrite those files in the table's order, or give them a table of their own. If only a name changed, list the new one under ignoreColumns.",
+  },
+  'header-rows': {
+    problem: counted('file', 'with a header that queries return as a row'),
+    fix: () => "If all the table's files have one, set its skip.header.line.count to 1. Otherwise write them without.",
+  },
   'unreadable-files': {
-    problem: counted('file', 'among the newest whose Parquet footer could not be read'),
-    fix: (_, refusal) =>
-      refusal || 'Rewrite them as Parquet or move them out of the table, since they fail its queries.',
+    problem: counted('file', 'that the table cannot read rightly'),
+    fix: (_, advice) => advice || "Rewrite them in the table's format, or move them out of the table.",
   },
 } satisfies Record<string, Wording>;
 
@@ -175,6 +184,7 @@ export const NOTE_KINDS = {
   'other-dataset': ['folder', "not read, as another dataset that has stood beside the table's own from the start"],
   'non-canonical': ['folder', "spelt unlike the layout, given the table's usual values"],
   'never-filled': ['past partition', 'created ahead of the data and empty now'],
+  'retired-columns': ['column', 'that only older files have, and the table does not'],
   'read-rightly': ['column', 'with another type in the files, but read rightly'],
   'not-refreshed': ['partition', "not to be refreshed, as the table's columns may not fit the files"],
   'kept-current': ['empty partition', 'kept for today or later'],

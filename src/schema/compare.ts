@@ -1,4 +1,12 @@
-import { type HiveType, parseType, primitive, printType, type StructField, UNKNOWN_TYPE } from './hive-type.ts';
+import {
+  type HiveType,
+  isUnknown,
+  parseType,
+  primitive,
+  printType,
+  type StructField,
+  UNKNOWN_TYPE,
+} from './hive-type.ts';
 
 const INTEGERS = ['tinyint', 'smallint', 'int', 'bigint'];
 
@@ -18,10 +26,20 @@ export const widens: Conversion = (written, read) => {
   return (isText(written) && read === 'string') || (digits <= room && scale === sameScale);
 };
 
+/** The most digits that each type has before the point. */
+export const INTEGER_DIGITS: Partial<Record<string, number>> = { tinyint: 3, smallint: 5, int: 10, bigint: 19 };
+
+function holdsDigits(written: string, read: string): boolean {
+  const [digits = Infinity, scale = 0] = parseDecimal(written) ?? [INTEGER_DIGITS[written]];
+  const [room = 0, places = 0] = parseDecimal(read) ?? [];
+  return scale <= places && digits - scale <= room - places;
+}
+
 /** In a text file a whole number is also a decimal one, and every plain value is also text. */
 export const widensInText: Conversion = (written, read) =>
   widens(written, read) ||
   (INTEGERS.includes(written) && read === 'double') ||
+  holdsDigits(written, read) ||
   (read === 'string' && written !== 'binary' && parseType(written).kind === 'primitive');
 
 /** Parquet stores small integers as INT32 and text as bytes, and writers may leave out the annotation. */
@@ -32,12 +50,12 @@ const readsInParquet: Conversion = (written, read) =>
   [written, read].every((type) => isText(type) || type === 'binary');
 
 /** The parts that two nested types of one kind both have, each with its path. Struct fields go by name. */
-function pairParts(a: HiveType, b: HiveType): [name: string | undefined, a: HiveType, b?: HiveType][] | undefined {
-  if (a.kind === 'array' && b.kind === 'array') return [[undefined, a.element, b.element]];
+export function pairParts(a: HiveType, b: HiveType): [step: string, a: HiveType, b?: HiveType][] | undefined {
+  if (a.kind === 'array' && b.kind === 'array') return [['[]', a.element, b.element]];
   if (a.kind === 'map' && b.kind === 'map')
     return [
-      [undefined, a.key, b.key],
-      [undefined, a.value, b.value],
+      ['[key]', a.key, b.key],
+      ['[value]', a.value, b.value],
     ];
   if (a.kind !== 'struct' || b.kind !== 'struct') return undefined;
   const others = new Map(b.fields.map(({ name, type }) => [name, type]));
@@ -60,30 +78,35 @@ export const widensByName = throughout(widens);
 export const widensInTextByName = throughout(widensInText);
 export const parquetReadsAs = throughout(readsInParquet);
 
-function listUnread(path: string, written: HiveType, read: HiveType): string[] {
-  return (pairParts(written, read) ?? []).flatMap(([name, from, to]) => {
-    const inner = name === undefined ? path : `${path}.${name}`;
-    return to ? listUnread(inner, from, to) : [inner];
+/** The first struct field, at any depth, that has another in its place in `b`. */
+export function findMoved(a: HiveType, b: HiveType): string | undefined {
+  if (a.kind !== 'struct' || b.kind !== 'struct')
+    return pairParts(a, b)
+      ?.map(([, from, to = from]) => findMoved(from, to))
+      .find(Boolean);
+  const moved = a.fields.map(({ name, type }, at) => {
+    const other = b.fields[at];
+    return other && (other.name === name ? findMoved(type, other.type) : name);
   });
+  return moved.find(Boolean);
 }
 
-/** The paths of the struct fields that were written but are not read. */
-export const unreadFields = (path: string, written: string, read: string): string[] =>
-  written === read ? [] : listUnread(path, parseType(written), parseType(read));
+export const widensByPosition: Conversion = (written, read) =>
+  widensByName(written, read) && !findMoved(parseType(written), parseType(read));
 
 /** The narrowest primitive type that reads both, if there is one. */
-function mergePrimitives(a: string, b: string): string | undefined {
-  if (b === UNKNOWN_TYPE || widens(b, a)) return a;
-  if (a === UNKNOWN_TYPE || widens(a, b)) return b;
+function mergePrimitives(a: string, b: string, conversion: Conversion): string | undefined {
+  if (b === UNKNOWN_TYPE || conversion(b, a)) return a;
+  if (a === UNKNOWN_TYPE || conversion(a, b)) return b;
   return isText(a) && isText(b) ? 'string' : undefined;
 }
 
 /** The fields of `a` in their order, then those that only `b` has. Undefined if a field's types do not merge. */
-export function mergeFields(a: StructField[], b: StructField[]): StructField[] | undefined {
+export function mergeFields(a: StructField[], b: StructField[], conversion = widens): StructField[] | undefined {
   const merged = new Map(a.map(({ name, type }) => [name, type]));
   for (const { name, type } of b) {
     const known = merged.get(name);
-    const both = known ? mergeTypes(known, type) : type;
+    const both = known ? mergeTypes(known, type, conversion) : type;
     if (!both) return undefined;
     merged.set(name, both);
   }
@@ -94,21 +117,20 @@ export function mergeFields(a: StructField[], b: StructField[]): StructField[] |
  * The narrowest type that reads all of two types' values in a format that stores types, such as Parquet. It only
  * widens `a` and appends to it. Undefined if no type does.
  */
-export function mergeTypes(a: HiveType, b: HiveType): HiveType | undefined {
+export function mergeTypes(a: HiveType, b: HiveType, conversion = widens): HiveType | undefined {
   if (a.kind === 'struct' && b.kind === 'struct') {
-    const fields = mergeFields(a.fields, b.fields);
+    const fields = mergeFields(a.fields, b.fields, conversion);
     return fields && { kind: 'struct', fields };
   }
-  const parts = pairParts(a, b)?.map(([, from, to]) => to && mergeTypes(from, to));
+  const parts = pairParts(a, b)?.map(([, from, to]) => to && mergeTypes(from, to, conversion));
   if (parts) {
     const [first, value] = parts;
     if (a.kind === 'array') return first && { kind: 'array', element: first };
     return first && value && { kind: 'map', key: first, value };
   }
   if (a.kind === 'primitive' && b.kind === 'primitive') {
-    const name = mergePrimitives(a.name, b.name);
+    const name = mergePrimitives(a.name, b.name, conversion);
     return name === undefined ? undefined : primitive(name);
   }
-  const isUnknown = (type: HiveType): boolean => type.kind === 'primitive' && type.name === UNKNOWN_TYPE;
   return isUnknown(a) ? b : isUnknown(b) ? a : undefined;
 }

@@ -1,7 +1,7 @@
 import type { Column, StorageDescriptor } from '@aws-sdk/client-glue';
 import { type Format, formatDifference, lacksFormat, storageFormat } from '../tables/format.ts';
 import type { Table } from '../tables/table.ts';
-import { widens, widensByName, widensInText, widensInTextByName } from './compare.ts';
+import { widensByName, widensByPosition, widensInText, widensInTextByName } from './compare.ts';
 import { type Field, normalColumns } from './hive-type.ts';
 
 const COMPARISONS_KEPT = 16;
@@ -19,14 +19,16 @@ interface Drift {
   extra: Field[];
   /** The table's columns that it has with another type. */
   retyped: Field[];
+  /** The table has only gained columns and wider types since. */
+  grown: boolean;
   /** The catalog alone shows that its files would be read rightly with the table's columns. */
   evident: boolean;
 }
 
-function allowedConversion({ kind, byName }: Format): (written: string, read: string) => boolean {
+export function allowedConversion({ kind, byName }: Format): (written: string, read: string) => boolean {
   if (kind === 'delimited') return widensInText;
   if (kind === 'json') return widensInTextByName;
-  return byName ? widensByName : widens;
+  return byName ? widensByName : widensByPosition;
 }
 
 function compareColumns(format: Format, own: Field[], wanted: Field[]): Drift {
@@ -50,6 +52,10 @@ function compareColumns(format: Format, own: Field[], wanted: Field[]): Drift {
   const describe = (change?: { field: Field; from: string }): string | undefined =>
     change && `${change.field.name} is ${change.from.slice(0, 60)}, not ${change.field.type.slice(0, 60)}`;
   const renamed = !format.byName && own.some(({ name }, at) => wanted[at] && wanted[at].name !== name);
+  const grown =
+    format.kind !== 'other' &&
+    !renamed &&
+    changes.every(({ field, from }) => allowedConversion(format)(from, field.type));
   return {
     format,
     conflict: moved ?? describe(changes[0]),
@@ -57,12 +63,9 @@ function compareColumns(format: Format, own: Field[], wanted: Field[]): Drift {
     lacks: wanted.find((field, at) => ownType(field, at) === undefined)?.name,
     extra: own.filter(({ name }) => !wantedNames.has(name)),
     retyped: changes.map(({ field }) => field),
-    evident:
-      format.kind !== 'other' &&
-      !renamed &&
-      // Avro takes its columns from the schema in its SerDe, and Parquet footers say more than the catalog.
-      (changes.length === 0 || !['avro', 'parquet'].includes(format.kind)) &&
-      changes.every(({ field, from }) => allowedConversion(format)(from, field.type)),
+    grown,
+    // Avro takes its columns from the schema in its SerDe, and Parquet footers say more than the catalog.
+    evident: grown && (changes.length === 0 || !['avro', 'parquet'].includes(format.kind)),
   };
 }
 

@@ -19,7 +19,19 @@ export interface StructField {
   type: HiveType;
 }
 
+/** From a column down to a part of it: fields by name, and `[]`, `[key]` or `[value]` inside arrays and maps. */
+export type TypePath = string[];
+
+export const showPath = (path: TypePath): string => path.filter((step) => !/^\[(key|value)?\]$/.test(step)).join('.');
+
 export const primitive = (name: string): HiveType => ({ kind: 'primitive', name });
+
+export const UNKNOWN = primitive(UNKNOWN_TYPE);
+export const isUnknown = (type: HiveType): boolean => type.kind === 'primitive' && type.name === UNKNOWN_TYPE;
+
+export const MAX_PRECISION = 38;
+export const decimalType = (precision: number, scale: number): HiveType =>
+  precision > 0 && precision <= MAX_PRECISION ? primitive(`decimal(${precision},${scale})`) : UNKNOWN;
 
 /** One spelling for each Hive type. */
 export const normalType = (type = ''): string =>

@@ -1,3 +1,4 @@
+import type { Coverage } from '../columns/check.ts';
 import { layoutFromTemplate } from '../layout/template.ts';
 import type { Applied } from '../partitions/apply.ts';
 import { checkProjection, isWatched, projectionNotes } from '../projection/findings.ts';
@@ -27,6 +28,8 @@ export interface PartitionReport extends TableReport {
   layout?: string;
   /** With `lookback`, the first date that was compared. */
   checkedFrom?: string;
+  /** How much of the data the check of its columns read. */
+  coverage?: Coverage;
   findings?: Finding[];
 }
 

@@ -16,6 +16,7 @@ import { checkReach, checkReachByFile, keepsPartitions, reachTest } from '../pro
 import { extendProjection } from '../projection/upkeep.ts';
 import { record, type Tallies } from '../run/findings.ts';
 import type { TableContext } from '../run/steps.ts';
+import type { DescriptorDrift } from '../schema/drift.ts';
 import { isProjected } from '../tables/kind.ts';
 import type { Table } from '../tables/table.ts';
 import { planAhead, planCurrent } from './current.ts';
@@ -30,6 +31,7 @@ export interface SyncOptions {
   ahead: boolean;
   dryRun?: boolean;
   newTable?: ReadOptions<unknown>['newTable'];
+  inspect?: ReadOptions<DescriptorDrift>['inspect'];
 }
 
 /** What a table's comparison has come to so far. A checkpoint carries it. */
@@ -44,11 +46,10 @@ export interface SyncState {
 
 /** Compares one table with S3, and makes the changes that need nobody's consent. */
 export class TableSync {
-  readonly reader: InventoryReader;
+  readonly reader: InventoryReader<DescriptorDrift>;
   readonly applied = new Applied();
   readonly #item: TableContext;
   readonly #options: SyncOptions;
-  /** With its projection as extended. */
   #table: Table;
   #existing = 0;
   #extended = false;
@@ -61,6 +62,7 @@ export class TableSync {
     this.reader = new InventoryReader(item, table, {
       range: bound === undefined ? undefined : (layout) => this.#listedRange(layout),
       newTable: options.newTable,
+      inspect: options.inspect,
       near: options.ahead ? options.today : bound,
       // One table's history must not keep another's data waiting. A dry run would count these twice.
       beforeWaiting:
@@ -70,7 +72,7 @@ export class TableSync {
   }
 
   /** `visit` sees each piece of the inventory, with a state of its own that is returned beside the table's. */
-  async compare<Extra>(extra: Extra, visit?: (inventory: TableInventory, extra: Extra) => void) {
+  async compare<Extra>(extra: Extra, visit?: (inventory: TableInventory<DescriptorDrift>, extra: Extra) => void) {
     const initial: SyncState & { extra: Extra } = { tallies: {}, notes: [], extra };
     try {
       const state = await this.reader.pass(initial, async (inventory, state) => {
@@ -91,6 +93,11 @@ export class TableSync {
     const options = { applied, tallies: state.tallies, dryRun: this.#options.dryRun };
     await applyPartitionChanges(this.#item, this.#table, plan, options);
     state.failure ??= applied.describeFailure();
+  }
+
+  /** With its projection as extended. */
+  get table(): Table {
+    return this.#table;
   }
 
   report(state: SyncState): PartitionReport {

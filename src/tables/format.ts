@@ -17,7 +17,10 @@ const KINDS: [Format['kind'], RegExp][] = [
 ];
 
 /** Engines lay the table's own parameters over a descriptor's SerDe parameters. */
-const serdeSettings = (table: Table, descriptor?: StorageDescriptor): Record<string, string> => ({
+export const serdeSettings = (
+  table: Table,
+  descriptor = table.definition.StorageDescriptor,
+): Record<string, string> => ({
   ...descriptor?.SerdeInfo?.Parameters,
   ...table.parameters,
 });
@@ -70,6 +73,18 @@ export function formatDifference(table: Table, own: StorageDescriptor | undefine
   if (name) return `${name} is ${shown(its[name])}, not ${shown(wanted[name])}`;
   const [delimiter, expected] = [readDelimiter(table, own), readDelimiter(table, usual)];
   return delimiter === expected ? undefined : `the delimiter is ${shown(delimiter)}, not ${shown(expected)}`;
+}
+
+export const AVRO_LITERAL = 'avro.schema.literal';
+
+type Described = { StorageDescriptor?: StorageDescriptor; Parameters?: Record<string, string> };
+
+/** A table or a partition with another Avro schema, in each of the three places where it may have one. */
+export function withLiteral<Input extends Described>(input: Input, literal: string): Input {
+  const copy = structuredClone(input);
+  for (const holder of [copy, copy.StorageDescriptor, copy.StorageDescriptor?.SerdeInfo])
+    if (holder?.Parameters?.[AVRO_LITERAL]) holder.Parameters[AVRO_LITERAL] = literal;
+  return copy;
 }
 
 /** Its folder holds manifests that name its files, not the files themselves. */

@@ -139,7 +139,7 @@ describe('a healthy table', () => {
     ['columns in another order, case or spelling', (t) => t.register(['2024-03-04'], 'dt=2024-03-04/', { Columns: columnsOf('Cost:DOUBLE', 'gone:int', 'id:string') })],
     ['the partition key inside the files', (t) => t.write('dt=2024-03-04/b', parquet('ID:string', 'dt:date'))],
     ['an archived file', (t) => t.write('dt=2024-03-04/b', 'x', { storageClass: 'GLACIER' })],
-    ['a column that only old files have', (t) => t.write('dt=2024-03-01/b', parquet('dropped:string'))],
+    ['a column that only old files have', (t) => t.write('dt=2024-03-01/b', parquet('dropped:string'), { modified: new Date('2024-03-01') })],
     ['a projection that misses only a marker', (t) => [projected({})(t), t.write('dt=2023-01-01/_SUCCESS')]],
   ])('stays quiet with %s', async (_, add) => {
     add(healthy());
@@ -159,8 +159,11 @@ describe('a healthy table', () => {
     expect((await examine()).notes[0]).toContain('s3://cold/');
   });
 
-  it('says that other formats were not checked', async () => {
-    addDays(table(['dt']), ['2024-03-01']);
+  it('says that files with an unknown SerDe were not checked', async () => {
+    const t = table(['dt']);
+    const SerdeInfo = { SerializationLibrary: 'org.apache.hadoop.hive.serde2.RegexSerDe' };
+    t.update({ StorageDescriptor: { ...t.definition().StorageDescriptor, SerdeInfo } });
+    addDays(t, ['2024-03-01']);
     expect((await examine()).notes).toEqual([expect.stringContaining('not checked')]);
     expect(sandbox.count('s3', 'GetObject')).toBe(0);
   });
@@ -168,8 +171,9 @@ describe('a healthy table', () => {
   it('costs a few ranged reads', async () => {
     addDays(healthy(), datesFrom('2023-01-01', 200), FILE);
     await examine();
-    expect(sandbox.count('s3')).toBe(7);
-    expect(sandbox.count('s3', 'GetObject')).toBe(3);
+    // Twenty folders of its history, eight that were written late, and the newest.
+    expect(sandbox.count('s3', 'GetObject')).toBeLessThanOrEqual(31);
+    expect(sandbox.count('s3', 'ListObjectsV2')).toBeLessThanOrEqual(22);
   });
 });
 
@@ -189,7 +193,7 @@ describe('a table kept by sync', () => {
     await keep(['dt'], 15, (t, date) => new Date(date).getUTCDay() % 6 > 0 && t.write(`dt=${date}/a`));
     expect(await examine()).toMatchObject({
       findings: [],
-      notes: [expect.stringMatching(/^2 past/), expect.anything()],
+      notes: [expect.stringMatching(/^2 past/)],
     });
     sandbox.s3.deletePrefix('s3://lake/t/dt=2024-02-20/');
     expect((await examine()).findings).toMatchObject([{ kind: 'empty-partitions', examples: ['dt=2024-02-20/'] }]);
@@ -249,10 +253,10 @@ describe('what cannot be seen', () => {
   it('names the permission that footers need, beside the other findings', async () => {
     healthy().write('old/a');
     sandbox.intercept(({ action }) => (action === 'GetObject' ? { error: 'AccessDenied', status: 403 } : undefined));
-    expect((await examine()).findings).toMatchObject([
-      { kind: 'unexplained-folders' },
-      { kind: 'unreadable-files', mend: expect.stringContaining('s3:GetObject') },
-    ]);
+    expect(await examine()).toMatchObject({
+      findings: [{ kind: 'unexplained-folders' }],
+      notes: [expect.stringContaining('s3:GetObject')],
+    });
   });
 });
 

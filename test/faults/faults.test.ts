@@ -14,8 +14,8 @@ import { sync } from '../../src/commands/sync.ts';
 import { CLI, configFile, driversFor } from '../support/harness.ts';
 import { landToday, plantCrawlers, plantLake, stateOf, TABLES, ZONE } from './lake.ts';
 
-const SEEDS = Number(process.env.FAULT_SEEDS ?? 288);
-const config = `timezone: ${ZONE}\ntables: db.*\n`;
+const SEEDS = Number(process.env.FAULT_SEEDS ?? 320);
+const configFor = ({ schema = 'report' }) => `timezone: ${ZONE}\ntables: [{ match: db.*, schema: ${schema} }]\n`;
 const TROUBLES = [
   'throttling',
   'server errors',
@@ -33,6 +33,7 @@ const SCENARIOS = [
   { name: 'sync after a missed run', command: sync, lake: { behind: 3, newRegion: true } },
   { name: 'sync after an outage', command: sync, lake: { behind: 130 } },
   { name: 'sync of projected tables', command: sync, projected: true, lake: {}, newRegion: true },
+  { name: 'sync that follows a column', command: sync, lake: { behind: 3, newColumn: true }, schema: 'follow' },
   { name: 'backfill', command: backfill, lake: { behind: 130 } },
   { name: 'project', command: project, flags: { yes: true }, lake: {} },
   { name: 'undo', command: project, flags: { yes: true, undo: true }, projected: true, lake: {} },
@@ -50,7 +51,7 @@ async function stage(scenario, use) {
     return 'memory';
   };
   const { run } = driversFor(() => sandbox);
-  const environment = { config, now: new Date(), savePruned };
+  const environment = { config: configFor(scenario), now: new Date(), savePruned };
   try {
     const tables = plantLake(sandbox, scenario.lake);
     plantCrawlers(sandbox, 'SCHEDULED');
@@ -75,8 +76,8 @@ async function stage(scenario, use) {
 }
 
 /** Runs the real CLI and kills it when the sandbox receives its nth call, which is still applied. */
-async function runAndKill({ sandbox, saved }, { command, flags = {} }, nth) {
-  const cwd = dirname(configFile(config));
+async function runAndKill({ sandbox, saved }, { command, flags = {}, schema }, nth) {
+  const cwd = dirname(configFile(configFor({ schema })));
   const child = spawn(process.execPath, [CLI, command.name, ...Object.keys(flags).map((flag) => `--${flag}`)], {
     cwd,
     env: sandbox.env,

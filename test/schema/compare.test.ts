@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { columnsOfSchema } from '../../src/doctor/parquet.ts';
-import { mergeTypes, parquetReadsAs, unreadFields } from '../../src/schema/compare.ts';
+import { mergeTypes, parquetReadsAs, widensByPosition } from '../../src/schema/compare.ts';
+import { convertParquetSchema } from '../../src/schema/formats/parquet.ts';
 import { normalType, parseType, printType } from '../../src/schema/hive-type.ts';
 
 const leaf = (name, type, more = {}) => [{ name, type, repetition_type: 'OPTIONAL', ...more }];
@@ -15,7 +15,7 @@ it.each([
   ['smallint', leaf('c', 'INT32', { logical_type: { type: 'INTEGER', bitWidth: 8, isSigned: false } })],
   ['binary', leaf('c', 'BYTE_ARRAY')],
   ['?', leaf('c', 'INT32', { logical_type: { type: 'NULL' } })],
-  ['?', leaf('c', 'INT64', { converted_type: 'UINT_64' })],
+  ['bigint', leaf('c', 'INT64', { converted_type: 'UINT_64' })],
   ['array<int>', leaf('c', 'INT32', REPEATED)],
   ['array<string>', group('c', LIST, group('list', REPEATED, text('element')))],
   ['array<int>', group('c', LIST, leaf('array', 'INT32', REPEATED))],
@@ -24,13 +24,9 @@ it.each([
     'map<string,double>',
     group('c', { converted_type: 'MAP' }, group('kv', REPEATED, text('key'), leaf('v', 'DOUBLE'))),
   ],
-  ['struct<a:string,b:struct<c:float>>', group('c', {}, text('A'), group('b', {}, leaf('c', 'FLOAT')))],
+  ['struct<A:string,b:struct<c:float>>', group('c', {}, text('A'), group('b', {}, leaf('c', 'FLOAT')))],
 ])('reads a Parquet column as %s (case %#)', (type, column) => {
-  expect(columnsOfSchema(group('root', {}, column))).toEqual([{ name: 'c', type, spellable: type !== '?' }]);
-});
-
-it('does not take the name of a field for part of a type', () => {
-  expect(columnsOfSchema(group('root', {}, group('c', {}, text('a:int,b'))))[0].spellable).toBe(false);
+  expect(convertParquetSchema(group('root', {}, column)).map((each) => printType(each.type))).toEqual([type]);
 });
 
 it.each([
@@ -49,11 +45,11 @@ it.each([
   expect(parquetReadsAs(written, normalType(read))).toBe(fits);
 });
 
-it('finds the struct fields that the table leaves unread', () => {
-  expect(unreadFields('c', 'array<struct<a:int,b:struct<x:int,y:int>>>', 'array<struct<b:struct<y:int>>>')).toEqual([
-    'c.a',
-    'c.b.x',
-  ]);
+it.each([
+  ['struct<a:int>', 'struct<a:bigint,b:int>', true],
+  ['array<struct<a:int,b:int>>', 'array<struct<b:int,a:int>>', false],
+])('by position, %s widens to %s: %s', (written, read, widens) => {
+  expect(widensByPosition(written, read)).toBe(widens);
 });
 
 it.each([

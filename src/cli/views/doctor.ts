@@ -5,7 +5,16 @@ import type { PruneReport } from '../../prune/prune.ts';
 import type { Finding } from '../../run/finding.ts';
 import { needsAttention, type Report } from '../../run/report.ts';
 import { plural, printable, shellWord, thousands } from '../../text.ts';
-import { countEntries, grid, plannedStatus, reasonAndNotes, styled, tableColumn, wrapped } from '../format.ts';
+import {
+  countEntries,
+  describeCoverage,
+  grid,
+  plannedStatus,
+  reasonAndNotes,
+  styled,
+  tableColumn,
+  wrapped,
+} from '../format.ts';
 import { type View, view } from '../view.ts';
 
 const line = (text: string, indent: number): string => wrapped(printable(text), ' '.repeat(indent));
@@ -22,11 +31,12 @@ function findingLines({ problem, count, examples, mend, hidesData }: Finding): s
   ];
 }
 
-function changesText({ created, appended, refreshed, repaired }: Partial<Changes>, done: boolean): string {
+function changesText({ created, appended, widened, refreshed, repaired }: Partial<Changes>, done: boolean): string {
   return [
     created && `${done ? 'registered' : 'register'} ${plural(created, 'partition')}`,
     repaired && `${done ? 'repaired' : 'repair'} ${plural(repaired, 'partition')}`,
     appended && `${done ? 'appended' : 'append'} ${plural(appended, 'column')}`,
+    widened && `${done ? 'widened' : 'widen'} ${plural(widened, 'type')}`,
     refreshed && `${done ? 'refreshed' : 'refresh'} the columns of ${plural(refreshed, 'partition')}`,
   ]
     .filter(Boolean)
@@ -58,6 +68,7 @@ function renderDoctor({ tables, done }: Report<DoctorReport>): string {
     done && findings.length === 0 && !tables.some(needsAttention) && 'No findings.',
     findings.length > 0 &&
       `${plural(findings.length, 'finding')}${hiding > 0 ? `, ${thousands(hiding)} (✗) hiding or doubling data` : ''}.`,
+    describeCoverage(tables),
     planned && 'Nothing was changed; add --yes to apply the plan.',
   ];
   const blocks = tables

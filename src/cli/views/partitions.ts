@@ -3,7 +3,7 @@ import { sync } from '../../commands/sync.ts';
 import type { Report } from '../../run/report.ts';
 import type { PartitionReport } from '../../sync/report.ts';
 import { plural } from '../../text.ts';
-import { countEntries, grid, plannedStatus, reasonAndNotes, tableColumn } from '../format.ts';
+import { countEntries, describeCoverage, grid, plannedStatus, reasonAndNotes, tableColumn } from '../format.ts';
 import { type View, view } from '../view.ts';
 
 const isSkipped = ({ status }: PartitionReport): boolean => status === 'skipped';
@@ -22,7 +22,9 @@ function render({ tables, dryRun }: Report<PartitionReport>): string {
     { title: dryRun ? 'TO CREATE' : 'CREATED', cell: count },
     { title: 'DETAILS', movable: true, cell: (row: PartitionReport) => (isSkipped(row) ? row.reason : first(row)) },
   ];
-  return `${grid(tables, columns, (row) => (isSkipped(row) ? row.notes : reasonAndNotes(row)))}\n\n${countEntries(tables)}. ${dryRun ? `Dry run: would create ${total}` : `Created ${total}`}.`;
+  const summary = `${countEntries(tables)}. ${dryRun ? `Dry run: would create ${total}` : `Created ${total}`}.`;
+  const details = (row: PartitionReport): string[] => (isSkipped(row) ? row.notes : reasonAndNotes(row));
+  return [grid(tables, columns, details), '', summary, describeCoverage(tables)].join('\n').trimEnd();
 }
 
 export const partitionViews: View[] = [view(sync, render), view(backfill, render)];

@@ -2,15 +2,23 @@ import type { TableInventory } from '../inventory/inventory.ts';
 import { partitionLabel } from '../inventory/records.ts';
 import { record, type Tallies } from '../run/findings.ts';
 import { parquetReadsAs } from '../schema/compare.ts';
-import type { DescriptorDrift } from '../schema/drift.ts';
+import { allowedConversion, type DescriptorDrift } from '../schema/drift.ts';
 import type { Field } from '../schema/hive-type.ts';
+import type { TableReading } from '../schema/table-reading.ts';
+import type { ColumnChange } from './settle.ts';
 
 /** What a table's partitions have that bears on appending a column to it. */
 export interface PartitionColumns {
   /** The columns that only partitions have, each once. */
   extra: Field[];
   someByPosition: boolean;
+  /** Some partition only lacks what the table has gained. */
+  someBehind: boolean;
 }
+
+export const noPartitionColumns = (): PartitionColumns => ({ extra: [], someByPosition: false, someBehind: false });
+
+export const isBehind = ({ grown, conflict, lacks }: DescriptorDrift): boolean => grown && Boolean(conflict || lacks);
 
 /** Records how the partitions' columns and formats differ from the table's. */
 export function checkPartitionSchemas(
@@ -30,7 +38,9 @@ export function checkPartitionSchemas(
     else if (lacks) record(tallies, { kind: 'outdated-partitions', example: about(`no ${lacks}`), hidesData });
     seen.add(drift);
   }
-  for (const { format, extra } of seen) {
+  for (const drift of seen) {
+    const { format, extra } = drift;
+    columns.someBehind ||= isBehind(drift);
     columns.someByPosition ||= !format.byName;
     const isNew = ({ name, type }: Field): boolean =>
       !columns.extra.some((each) => each.name === name && each.type === type);
@@ -38,12 +48,15 @@ export function checkPartitionSchemas(
   }
 }
 
-/** Why some partition would fail or be misread if the table gained this column. */
+/** Why some partition would fail or be misread if the table gained a column. */
 export function objectionByPartitions(
   { extra, someByPosition }: PartitionColumns,
-  { name, type }: Field,
+  { kind, path, type }: ColumnChange,
+  reading: TableReading,
 ): string | undefined {
-  if (someByPosition) return 'some partitions are read by position';
-  const other = extra.find((written) => written.name === name && !parquetReadsAs(written.type, type));
+  if (kind !== 'new' || path.length > 1) return undefined;
+  if (someByPosition && reading.byName) return 'some partitions are read by position';
+  const reads = reading.text ? allowedConversion(reading) : parquetReadsAs;
+  const other = extra.find((written) => written.name === path[0] && !reads(written.type, type));
   return other && `some partitions have it as ${other.type}`;
 }

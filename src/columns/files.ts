@@ -1,0 +1,111 @@
+import pMap from 'p-map';
+import type { Aws } from '../aws/aws.ts';
+import { AwsError, hasCode } from '../aws/failure.ts';
+import { listPages, type S3File, type S3Folder } from '../aws/s3.ts';
+import { Listing } from '../inventory/listing.ts';
+import type { FileSample } from '../schema/formats/file-sample.ts';
+import { sampleFile } from '../schema/sample.ts';
+import type { TableReading } from '../schema/table-reading.ts';
+import { parseLocation, type Table } from '../tables/table.ts';
+import type { Folder } from './select.ts';
+
+const READ_CONCURRENCY = 16;
+const TEXT_BYTES = 64 * 1024;
+/** In a table without dates, one folder holds old and new files alike. */
+export const MAX_PAGES_PER_FOLDER = 20;
+const TOO_MANY_FILES = 'Its newest files were looked for only among the first 20,000 of a folder.';
+export const REFUSED = 'The columns of some files were not checked, as S3 would not give them.';
+
+/** A file that was read, and the folder that it stands for. */
+export interface ReadFile {
+  folder: Folder;
+  sample: FileSample;
+}
+
+/** Which of a folder's files to read. */
+export interface Pick {
+  end: 'newest' | 'oldest';
+  count: number;
+  pages: number;
+}
+
+const newestFirst = (a: S3File, b: S3File): number => b.modified - a.modified || (a.key < b.key ? 1 : -1);
+
+/** Reads the schemas of some of one table's files, each at most once. */
+export class FileReader {
+  /** What could not be listed or read: in a sentence that any table may share, and in full. */
+  readonly gaps = new Map<string, string>();
+  readonly #aws: Aws;
+  readonly #listing: Listing;
+  readonly #reading: TableReading;
+  readonly #samples = new Map<string, Promise<FileSample>>();
+
+  constructor(aws: Aws, table: Table, reading: TableReading) {
+    this.#aws = aws;
+    this.#listing = new Listing(aws, table);
+    this.#reading = reading;
+  }
+
+  /** The files that an engine reads in a folder, a page at a time, with keys from the table's root or the bucket's. */
+  async *list(path: string): AsyncGenerator<S3File[]> {
+    const { root, under } = this.#place(path);
+    for await (const { files } of listPages(this.#aws, root, { under }))
+      yield files.filter((file) => this.#listing.isTableData(file, under.length));
+  }
+
+  sample(path: string, file: S3File): Promise<FileSample> {
+    const { root } = this.#place(path);
+    const options = { format: this.#reading.kind, dialect: this.#reading.dialect };
+    // One long line may need more than the usual bytes.
+    return sampleFile(this.#aws, root, file, { ...options, maxBytes: TEXT_BYTES }).then((sample) =>
+      sample.tooLarge && this.#reading.text ? sampleFile(this.#aws, root, file, options) : sample,
+    );
+  }
+
+  async read(folders: Folder[], pick: Pick): Promise<ReadFile[]> {
+    const readFolder = async (folder: Folder): Promise<ReadFile[]> => {
+      const files = await this.#choose(folder, pick).catch((error) => this.#excuse(error));
+      const read = (file: S3File) => this.#sampleOnce(folder.path, file).catch((error) => this.#excuse(error));
+      return (await Promise.all(files.map(read))).flat().map((sample) => ({ folder, sample }));
+    };
+    return (await pMap(folders, readFolder, { concurrency: READ_CONCURRENCY })).flat();
+  }
+
+  #sampleOnce(path: string, file: S3File): Promise<FileSample> {
+    const key = `${this.#place(path).root.bucket}/${file.key}`;
+    const sample = this.#samples.get(key) ?? this.sample(path, file);
+    this.#samples.set(key, sample);
+    return sample;
+  }
+
+  #place(path: string): { root: S3Folder; under: string } {
+    const outside = parseLocation(path);
+    return outside
+      ? { root: { bucket: outside.bucket, prefix: '' }, under: outside.prefix }
+      : { root: this.#listing.location, under: path };
+  }
+
+  /** Oldest first. */
+  async #choose({ path, file }: Folder, { end, count, pages }: Pick): Promise<S3File[]> {
+    if (file && end === 'newest' && count === 1) return [file];
+    let chosen: S3File[] = [];
+    let listed = 0;
+    for await (const files of this.list(path)) {
+      const sorted = [...chosen, ...files].sort(newestFirst);
+      chosen = end === 'newest' ? sorted.slice(0, count) : sorted.slice(-count);
+      if (++listed < pages || files.length === 0) continue;
+      if (pages === MAX_PAGES_PER_FOLDER) this.gaps.set(TOO_MANY_FILES, TOO_MANY_FILES);
+      break;
+    }
+    return chosen.reverse();
+  }
+
+  /** A refusal is no fault of the table's, and compaction may have removed a file since it was listed. */
+  #excuse(error: unknown): [] {
+    if (!(error instanceof AwsError)) throw error;
+    if (error.denied || hasCode(error, 'InvalidObjectState', 'NoSuchBucket'))
+      this.gaps.set(REFUSED, `${REFUSED} ${error.message}`);
+    else if (!hasCode(error, 'NoSuchKey')) throw error;
+    return [];
+  }
+}

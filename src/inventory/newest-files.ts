@@ -1,0 +1,20 @@
+import type { S3File } from '../aws/s3.ts';
+
+const KEPT = 128;
+
+/** The newest file of each folder that was written lately, so that reading it takes no second listing. */
+export class NewestFiles {
+  #files = new Map<string, S3File>();
+  #floor = 0;
+
+  add(folder: string, file: S3File): void {
+    if (file.modified < this.#floor || this.#files.set(folder, file).size < 2 * KEPT) return;
+    const newest = [...this.#files].sort(([, a], [, b]) => b.modified - a.modified).slice(0, KEPT);
+    this.#floor = newest.at(-1)?.[1].modified ?? 0;
+    this.#files = new Map(newest);
+  }
+
+  get(folder: string): S3File | undefined {
+    return this.#files.get(folder);
+  }
+}

@@ -1,0 +1,57 @@
+import type { Format } from '../../tables/format.ts';
+import type { HiveType } from '../hive-type.ts';
+import type { AvroRecord } from './avro.ts';
+import type { Compression } from './compression.ts';
+import type { Dialect } from './delimited.ts';
+import type { Header } from './header.ts';
+import type { Problem } from './unreadable.ts';
+import type { Values } from './values.ts';
+
+export type FileFormat = Format['kind'];
+
+export interface SampledColumn {
+  /** As written, or empty where a delimited file gives none. */
+  name: string;
+  /** What the file declares or, for text, the narrowest safe type for its values. */
+  type: HiveType;
+  /** Text only. */
+  values?: Values;
+}
+
+/** What a reader finds in one file. */
+export interface FileContents {
+  columns: SampledColumn[];
+  /** Each completes a sentence that begins with the file's name. */
+  notes: string[];
+  /** A reason to create no table for the file, though one that exists may read it. */
+  doubt?: Problem;
+  /** Of the whole file, so only for text. */
+  compression?: Compression;
+  dialect?: Dialect;
+  header?: Header;
+  /** Characters in a delimited file that another file's quoting would take for its own. */
+  literals?: string[];
+  /** A JSON key that one object has twice, in different letter case. */
+  caseClash?: string;
+  avroSchema?: AvroRecord;
+  /** Text only: some rows were not read. */
+  partial?: boolean;
+}
+
+export interface FileSample extends FileContents {
+  key: string;
+  format: FileFormat;
+  /** Why no table reads the file rightly. It then has no columns. */
+  problem?: Problem;
+  /** The problem is only a line or a footer longer than what is read. */
+  tooLarge?: boolean;
+}
+
+export interface SampleOptions {
+  /** The most that is read of a text file, unless one compressed block needs more. At most 1 MB, the default. */
+  maxBytes?: number;
+  /** The format expected, which saves a request where the name does not say. The content still decides. */
+  format?: FileFormat;
+  /** An existing table's, to split delimited text as that table does. */
+  dialect?: Dialect;
+}

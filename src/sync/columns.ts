@@ -1,0 +1,110 @@
+import { AwsError } from '../aws/failure.ts';
+import { type ColumnCheck, checkColumns, noColumnCheck } from '../columns/check.ts';
+import { changeColumns, withChanges } from '../columns/follow.ts';
+import { checkPartitionSchemas, noPartitionColumns, type PartitionColumns } from '../columns/partition-schemas.ts';
+import { planWidening } from '../columns/refresh.ts';
+import { noSelection, type Selection, selectFolders } from '../columns/select.ts';
+import { describeChange } from '../columns/settle.ts';
+import type { TableInventory } from '../inventory/inventory.ts';
+import { InventoryReader } from '../inventory/read.ts';
+import { Applied, applyPartitionChanges } from '../partitions/apply.ts';
+import type { Tallies } from '../run/findings.ts';
+import type { Steps, TableContext } from '../run/steps.ts';
+import { type DescriptorDrift, descriptorInspector } from '../schema/drift.ts';
+import type { Table } from '../tables/table.ts';
+import { listExamples, plural, tallyUp } from '../text.ts';
+
+/** What the comparison of a table gathers for the check of its columns. */
+export interface ColumnSurvey {
+  selection: Selection;
+  /** Only under `schema: follow` are the partitions' columns read. */
+  partitions?: PartitionColumns;
+  /** The partitions that conflict with the table. */
+  tallies: Tallies;
+}
+
+export const startSurvey = ({ settings }: Table): ColumnSurvey => ({
+  selection: noSelection(),
+  partitions: settings.schema === 'follow' ? noPartitionColumns() : undefined,
+  tallies: {},
+});
+
+export function surveyColumns(inventory: TableInventory<DescriptorDrift>, since: number, survey: ColumnSurvey): void {
+  selectFolders(inventory, since, survey.selection);
+  if (survey.partitions) checkPartitionSchemas(inventory, survey.tallies, survey.partitions);
+}
+
+export interface ColumnOutcome extends ColumnCheck {
+  changed?: boolean;
+  failure?: string;
+}
+
+interface ColumnRun {
+  item: TableContext;
+  table: Table;
+  steps: Steps;
+  inventory?: TableInventory;
+  dryRun?: boolean;
+}
+
+/** Gives the partitions the table's columns, and records those that still conflict with it. */
+async function refreshPartitions({ item, table, steps, dryRun }: ColumnRun, outcome: ColumnOutcome): Promise<Tallies> {
+  const applied = new Applied();
+  const reader = new InventoryReader(item, table, { inspect: descriptorInspector(table) }, steps);
+  const left = await reader.pass<{ tallies: Tallies; failure?: string }>({ tallies: {} }, async (inventory, state) => {
+    await applyPartitionChanges(item, table, planWidening(inventory, state.tallies), {
+      applied,
+      tallies: state.tallies,
+      dryRun,
+    });
+    state.failure ??= applied.describeFailure();
+  });
+  const count = applied.count('refreshed');
+  if (count > 0)
+    outcome.notes.push(`${dryRun ? 'Would give' : 'Gave'} ${plural(count, 'partition')} the table's columns.`);
+  outcome.changed ||= count > 0;
+  outcome.failure ??= left.failure;
+  return left.tallies;
+}
+
+/** Makes the planned changes, which then are findings no longer. Returns the table as it is afterwards. */
+async function followChanges({ item, table, dryRun }: ColumnRun, outcome: ColumnOutcome): Promise<Table> {
+  const { plan, settled } = outcome;
+  try {
+    const changed = dryRun ? withChanges(table, plan) : (await changeColumns(item.aws, table, plan)).table;
+    const changes = tallyUp(
+      plan.changes.map((change) => `${change.kind === 'new' ? 'new' : 'wider'} ${describeChange(change)}`),
+    );
+    outcome.notes.push(
+      `${dryRun ? 'Would follow' : 'Followed'} ${plural(changes.count, 'change')} in the files: ${listExamples(changes)}.`,
+    );
+    Object.assign(outcome, { tallies: settled, changed: true });
+    return changed;
+  } catch (error) {
+    if (!(error instanceof AwsError && error.denied)) throw error;
+    outcome.failure = error.message;
+    return table;
+  }
+}
+
+/**
+ * Checks the files that have arrived, and under `schema: follow` makes the safe changes. The table goes first, and any
+ * later run that finds its partitions behind it brings them along.
+ */
+export async function syncColumns(
+  run: ColumnRun,
+  { selection, partitions, tallies }: ColumnSurvey,
+): Promise<ColumnOutcome> {
+  const { item, table, steps, inventory } = run;
+  const options = { thorough: false, partitions, inventory };
+  const check = await steps.run(noColumnCheck(), (state) => checkColumns(item.aws, table, selection, options, state));
+  const outcome: ColumnOutcome = structuredClone(check);
+  if (!partitions) return outcome;
+  const followed = check.plan.changes.length > 0 ? await followChanges(run, outcome) : table;
+  const isBehind = table.keys.length > 0 && (followed !== table || partitions.someBehind);
+  const { 'mismatched-partitions': mismatched } = isBehind
+    ? await refreshPartitions({ ...run, table: followed }, outcome)
+    : tallies;
+  if (mismatched) outcome.tallies['mismatched-partitions'] = mismatched;
+  return outcome;
+}
