@@ -1,5 +1,6 @@
 import { availableParallelism, cpus } from 'node:os';
 import { crawlerBenchmarks } from './crawlers.ts';
+import { discoverBenchmarks } from './discover.ts';
 import { doctorBenchmarks } from './doctor.ts';
 import { eventBenchmarks } from './events.ts';
 import { freshnessBenchmarks } from './freshness.ts';
@@ -14,7 +15,7 @@ import { throttlingBenchmarks } from './throttling.ts';
 
 /** Each group is one table of docs/benchmarks.md. */
 const GROUPS: Record<string, Benchmark[]> = {
-  targets: [...targetBenchmarks, ...eventBenchmarks],
+  targets: [...targetBenchmarks, ...discoverBenchmarks, ...eventBenchmarks],
   memory: memoryBenchmarks,
   others: [
     ...throttlingBenchmarks,

@@ -30,7 +30,7 @@ const scheduledEvent = z.object({
 const manualEvent = z.looseObject({ alert: flag.optional() });
 
 /** Left out, these would widen a run to the whole config, or turn a restore into a prune. */
-const NEVER_BLANK = ['tables', 'crawlers', 'restore'];
+const NEVER_BLANK = ['tables', 'locations', 'crawlers', 'restore'];
 
 const only = (fields: object, keep: (name: string, value: unknown) => boolean): Record<string, unknown> =>
   Object.fromEntries(Object.entries(fields).filter(([name, value]) => keep(name, value)));

@@ -1,5 +1,6 @@
 import { backfill } from '../src/commands/backfill.ts';
 import { costs } from '../src/commands/costs.ts';
+import { discover } from '../src/commands/discover.ts';
 import { doctor } from '../src/commands/doctor.ts';
 import { project } from '../src/commands/project.ts';
 import { prune } from '../src/commands/prune.ts';
@@ -12,7 +13,7 @@ import { emitCounts } from './metrics.ts';
 import { createdIn } from './reply.ts';
 
 export const handler = createHandler({
-  commands: [sync, backfill, project, doctor, prune, costs, retire],
+  commands: [sync, backfill, discover, project, doctor, prune, costs, retire],
   environment: { savePruned: saveToLog },
   onReport: ({ tables }) =>
     emitCounts({ PartitionsCreated: createdIn(tables), PartitionTablesFailed: tables.filter(needsAttention).length }),

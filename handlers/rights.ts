@@ -15,6 +15,8 @@ export function rightsFor(command: string, config: Config): Pick<AwsOptions, 'de
     denialHints: {
       'glue:GetTable': inConfig('list the database under tables'),
       'glue:GetTables': inConfig('list the database under tables'),
+      'glue:CreateTable': inConfig('list the folder under sources with create: true'),
+      'glue:CreateDatabase': inConfig('list the folder under sources with create: true'),
       's3:ListBucket': inConfig('add the bucket to stack.buckets'),
       's3:GetObject': inConfig('add the bucket to stack.buckets, and its key to stack.kmsKeys,'),
       ...Object.fromEntries(withheld.map(({ action, change }) => [action, inConfig(change)])),

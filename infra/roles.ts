@@ -101,6 +101,13 @@ function catalogArns(config: Config): Value[] {
 export const listBuckets = ({ stack }: Config): string[] =>
   stack?.buckets?.length ? [...new Set(stack.buckets)] : [NOT_CONFIGURED];
 
+/** The databases of the sources that ask for tables to be created. */
+function creatableArns({ sources = [], catalogId }: Config): Value[] {
+  const names = new Set(sources.filter(({ create }) => create).map(({ database }) => database));
+  const resources = [...names].flatMap((name) => [`database/${name}`, `table/${name}/*`]);
+  return names.size > 0 ? ['catalog', ...resources].map((each) => regionalArn('glue', each, catalogId)) : [];
+}
+
 /** One role per function, limited to the config's databases and buckets. */
 export function functionRoles(config: Config, topic: Value, topicKeys: Value[], queries: Queries): Resources {
   const { kmsKeys = [], lakeFormation, allow: switches } = config.stack ?? {};
@@ -151,8 +158,9 @@ export function functionRoles(config: Config, topic: Value, topicKeys: Value[], 
       ...allow(
         'FollowSchemas',
         followed.length > 0 ? ['glue:UpdateTable'] : [],
-        catalogArns({ ...config, tables: followed }),
+        catalogArns({ ...config, tables: followed, sources: [] }),
       ),
+      ...allow('CreateTables', ['glue:CreateTable', 'glue:CreateDatabase'], creatableArns(config)),
       // Glue cannot limit the listing of crawlers, or their schedules, to a resource.
       ...allow('Crawlers', switched('readCrawlers', 'stopCrawlers'), ['*']),
       neverWrite(),

@@ -1,22 +1,30 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { appendFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { styled } from '../src/cli/format.ts';
 import type { Report } from '../src/run/report.ts';
 import { shellWord } from '../src/text.ts';
 import { startSandbox } from './index.ts';
 import { addSamples, CLI } from './samples.ts';
+import { LAKE, makeReview, writeRawDay } from './samples-tables.ts';
 
 const HANDLER = new URL('../dist/handlers/partitions.mjs', import.meta.url).href;
 const INVOKE = `const { handler } = await import(process.argv[1]);
 const report = await handler(JSON.parse(process.argv[2]), { getRemainingTimeInMillis: () => 900_000 });
 process.stdout.write(JSON.stringify(report));`;
 
+const WATCH_RAW = `  - { match: raw.*, schema: follow }
+sources:
+  - { location: ${LAKE}/raw/, database: raw, create: true }
+`;
+
 const now = new Date();
 const sandbox = await startSandbox();
 // Of the user's environment only the colour settings get through, so no step can find a real account.
 const { TERM, NO_COLOR } = process.env;
-const env = { TERM, NO_COLOR, ...(await addSamples(sandbox, now)), POWERTOOLS_LOG_LEVEL: 'SILENT' };
+const samples = await addSamples(sandbox, now);
+const env = { TERM, NO_COLOR, ...samples, POWERTOOLS_LOG_LEVEL: 'SILENT' };
 
 const say = (line: string): void => console.log(`\n${styled('bold', `# ${line}`)}`);
 const prompt = (line: string): void => console.log(styled('cyan', `$ ${line}`));
@@ -34,7 +42,7 @@ async function uncrawl(args: string[], expected = 0): Promise<void> {
   expectStatus(line, status, expected);
 }
 
-async function scheduledRun(): Promise<void> {
+async function scheduledRun(shown = ''): Promise<void> {
   const event = JSON.stringify({ source: 'aws.events', 'detail-type': 'Scheduled Event', time: now });
   console.log(styled('cyan', `dist/handlers/partitions.mjs <- ${event}`));
   const child = spawn(process.execPath, ['--input-type=module', '--eval', INVOKE, HANDLER, event], {
@@ -46,7 +54,8 @@ async function scheduledRun(): Promise<void> {
   // The lines before the report are the handler's CloudWatch metrics.
   const { tables, ...summary }: Report = JSON.parse(output.slice(output.lastIndexOf('\n') + 1));
   console.log(JSON.stringify(summary));
-  for (const table of tables) console.log(`  ${JSON.stringify(table, ['table', 'status', 'created', 'reason'])}`);
+  const fields = ['table', 'status', 'tableCreated', 'created', 'reason', ...(shown ? ['notes'] : [])];
+  for (const entry of tables) if (entry.table.startsWith(shown)) console.log(`  ${JSON.stringify(entry, fields)}`);
   expectStatus("the handler's report", summary.ok && summary.done ? 'ok' : 'not ok', 'ok');
 }
 
@@ -63,6 +72,21 @@ await uncrawl(['freshness', 'sales.*'], 1);
 
 say('Could a table do without partitions? The plan is proved first, and applied only with --yes.');
 await uncrawl(['project', 'sales.orders']);
+
+say('This folder has data but no table. Make one.');
+await uncrawl(['discover', `${LAKE}/raw/`, '--database', 'raw', '--yes']);
+
+say('Have the nightly run watch that folder and follow new columns, by adding to uncrawl.yml:');
+console.log(WATCH_RAW.trimEnd());
+appendFileSync(samples.UNCRAWL_CONFIG ?? '', WATCH_RAW);
+
+say('Then a new dataset appears, and the reviews gain a column. The next run picks up both.');
+writeRawDay(sandbox, 'coupons', now, (row) => ({ code: `SAVE${row}`, percent: row }));
+writeRawDay(sandbox, 'reviews', now, (row) => ({ ...makeReview(row), verified: row % 2 === 0 }));
+await scheduledRun('raw.');
+const findLastColumn = (name: string) => sandbox.glue.table('raw', name).StorageDescriptor?.Columns?.at(-1)?.Name;
+expectStatus('raw.coupons', findLastColumn('coupons'), 'percent');
+expectStatus('raw.reviews', findLastColumn('reviews'), 'verified');
 
 say('Now to the crawlers. What do they cost?');
 await uncrawl(['costs']);

@@ -184,8 +184,18 @@ function addLogs(sandbox: Sandbox, now: Date): void {
   }
 }
 
+/** Writes one day of a dataset under raw/, where nothing has a table at first. */
+export function writeRawDay(sandbox: Sandbox, dataset: string, modified: Date, record: (row: number) => object): void {
+  const folder = modified.toISOString().slice(0, 10).replaceAll('-', '/');
+  const body = lines((row) => JSON.stringify(record(row)));
+  sandbox.s3.put(`${LAKE}/raw/${dataset}/${folder}/part-0.json`, body, { modified });
+}
+
+export const makeReview = (row: number): object => ({ sku: `SKU-${row}`, stars: 1 + (row % 5) });
+
 export async function addSampleTables(sandbox: Sandbox, now: Date, trino?: Trino): Promise<void> {
   addSales(sandbox, now);
   addLogs(sandbox, now);
+  for (const { modified } of batches(now, 15, 2)) writeRawDay(sandbox, 'reviews', modified, makeReview);
   await addOtherKinds(sandbox, trino);
 }

@@ -13,6 +13,8 @@ const CONFIG = `timezone: UTC
 tables:
   - match: sales.*
   - match: logs.*
+  - match: sales.customers
+    schema: follow
   - match: sales.weekly_feed
     precreate: false
     freshness: { staleAfter: 8d, criticalAfter: 15d }

@@ -1,6 +1,7 @@
 import type * as z from 'zod';
 import { backfill as backfillCommand } from './commands/backfill.ts';
 import { costs as costsCommand } from './commands/costs.ts';
+import { discover as discoverCommand } from './commands/discover.ts';
 import { doctor as doctorCommand } from './commands/doctor.ts';
 import { enableEvents as enableEventsCommand } from './commands/enable-events.ts';
 import { freshness as freshnessCommand } from './commands/freshness.ts';
@@ -20,6 +21,7 @@ export type { RetireReport } from './commands/retire.ts';
 export { loadConfig, parseConfig } from './config/load.ts';
 export type { Config } from './config/schema.ts';
 export type { CrawlerReport } from './crawlers/summary.ts';
+export type { DiscoveryReport } from './discover/create.ts';
 export type { DoctorReport } from './doctor/fix.ts';
 export { UsageError } from './errors.ts';
 export type { FreshnessReport, WatermarkReport } from './freshness/report.ts';
@@ -49,6 +51,8 @@ export const sync = asFunction(syncCommand);
 export const backfill = asFunction(backfillCommand);
 /** Plans to turn on buckets' delivery of events to EventBridge; `yes` applies it. */
 export const enableEvents = asFunction(enableEventsCommand);
+/** Plans a table for each dataset that has none; `yes` creates them with their partitions. */
+export const discover = asFunction(discoverCommand);
 /** Plans a move to partition projection, or back; `yes` applies it. */
 export const project = asFunction(projectCommand);
 /** Says which tables are fresh, stale, critical or empty. */

@@ -31,8 +31,10 @@ describe('the demo', () => {
     const { stdout, stderr } = await exec(process.execPath, script('demo'), { env: signedIn() });
 
     const steps = [...stdout.matchAll(/^\$ (?:uncrawl|npm run) (\w+)/gm)].map(([, command]) => command);
-    expect(steps).toEqual(['backfill', 'freshness', 'project', 'costs', 'doctor', 'deploy', 'retire']);
+    expect(steps).toEqual(['backfill', 'freshness', 'project', 'discover', 'costs', 'doctor', 'deploy', 'retire']);
     expect(stdout).toContain('{"table":"sales.orders","status":"changed","created":1}');
+    expect(stdout).toContain('{"table":"raw.coupons","status":"changed","tableCreated":true');
+    expect(stdout).toMatch(/"table":"raw.reviews","status":"changed".*verified/);
     expect(stdout).toMatch(/^sales-orders +stopped/m);
     expect(stderr).toBe('');
     expect(sandbox.calls).toEqual([]);

@@ -84,11 +84,13 @@ function checkFields(shape: string, input: object, allowed: Set<string>): void {
 function checkDescriptor(descriptor: StorageDescriptor | undefined): void {
   checkLength('Location', descriptor?.Location ?? '', 0, 2056);
   checkColumns(descriptor?.Columns);
+  checkParameters(descriptor?.SerdeInfo?.Parameters);
 }
 
 function checkColumns(columns: Column[] = []): void {
   for (const column of columns) {
     checkLength('a column name', column.Name, 1, 255);
+    if (column.Type) checkLength('a column type', column.Type, 0, 131_072);
     if (column.Comment) checkLength('a column comment', column.Comment, 0, 255);
   }
 }

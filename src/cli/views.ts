@@ -1,5 +1,6 @@
 import type { View } from './view.ts';
 import { crawlerViews } from './views/crawler.ts';
+import { discoverViews } from './views/discover.ts';
 import { doctorViews } from './views/doctor.ts';
 import { eventViews } from './views/events.ts';
 import { freshnessViews } from './views/freshness.ts';
@@ -10,6 +11,7 @@ import { projectionViews } from './views/projection.ts';
 export const VIEWS: View[] = [
   ...partitionViews,
   ...eventViews,
+  ...discoverViews,
   ...projectionViews,
   ...freshnessViews,
   ...doctorViews,

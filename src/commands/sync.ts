@@ -2,7 +2,9 @@ import { CheckMemory } from '../columns/memory.ts';
 import { day } from '../config/fields.ts';
 import { ahead, lookback } from '../config/schema.ts';
 import { section } from '../config/validate.ts';
+import { syncAndWatch } from '../discover/watch.ts';
 import { periodOfDay } from '../layout/period.ts';
+import type { Checkpoint } from '../run/checkpoint.ts';
 import { commonOptions, defineCommand, dryRunOption, TABLES_ARGUMENT, tablesOption } from '../run/command.ts';
 import { forEachTable } from '../run/each-table.ts';
 import { type StepsCursor, stepsCursor } from '../run/steps.ts';
@@ -30,17 +32,19 @@ export const sync = defineCommand({
   }),
   async run(context, { tables, resume, date, ahead, lookback, timezone, dryRun }) {
     const memory = new CheckMemory(context);
-    const results = await forEachTable<PartitionReport, StepsCursor>(context, {
-      tables,
-      resume,
-      overrides: { ahead, lookback, timezone },
-      concurrency: TABLE_CONCURRENCY,
-      cursor: stepsCursor,
-      async work(table, item) {
-        const today = date === undefined ? dayAt(table, context.now) : periodOfDay(date);
-        return syncTable(item, table, { today, memory, dryRun });
-      },
-    });
+    const syncTables = (resume: Checkpoint | undefined) =>
+      forEachTable<PartitionReport, StepsCursor>(context, {
+        tables,
+        resume,
+        overrides: { ahead, lookback, timezone },
+        concurrency: TABLE_CONCURRENCY,
+        cursor: stepsCursor,
+        async work(table, item) {
+          const today = date === undefined ? dayAt(table, context.now) : periodOfDay(date);
+          return syncTable(item, table, { today, memory, dryRun });
+        },
+      });
+    const results = await (tables ? syncTables(resume) : syncAndWatch(context, { resume, dryRun }, syncTables));
     if (!dryRun) await memory.save();
     return { dryRun, ...results };
   },

@@ -1,23 +1,22 @@
 import pMap from 'p-map';
-import { Stopped } from '../aws/aws.ts';
+import { type Aws, Stopped } from '../aws/aws.ts';
+import { AwsError } from '../aws/failure.ts';
 import type { S3File } from '../aws/s3.ts';
 import { groupBy } from '../collections.ts';
-import { settingsFinder } from '../config/settings.ts';
 import { errorMessage } from '../errors.ts';
-import { Listing } from '../inventory/listing.ts';
 import { splitSegment } from '../layout/hive.ts';
 import { isAwsLogFolder, isAwsLogService } from '../layout/learn/folder-values.ts';
 import type { Context } from '../run/context.ts';
 import { compileExclusions } from '../tables/exclusions.ts';
-import { buildTable, type Location, type Table } from '../tables/table.ts';
-import { TABLE_FORMAT_NAMES, type TableFormat } from '../tables/table-formats.ts';
+import type { Location, Table } from '../tables/table.ts';
+import { findTableFormat, TABLE_FORMAT_NAMES, type TableFormat } from '../tables/table-formats.ts';
 import { listExamples, plural, tallyUp, thousands } from '../text.ts';
 import { readExistingTables, TakenFolders } from './existing.ts';
-import { Folder } from './folder.ts';
+import { type Folder, openFolder } from './folder.ts';
 import { classifyFolder, type FolderKind } from './keys.ts';
-import { surveyFiles } from './survey.ts';
+import { parentFolder, surveyFiles } from './survey.ts';
 
-export const DEFAULT_MAX_TABLES = 250;
+const DEFAULT_MAX_TABLES = 250;
 const FOLDER_CONCURRENCY = 32;
 const DOCUMENT = /(^|\/)(readme|license)(\.txt)?$|\.(md|html?|pdf|docx?|png|jpe?g|gif|svg|py|sql|sh|jar|ya?ml)$/i;
 
@@ -56,6 +55,24 @@ const listNames = (folder: Folder, paths: string[]): string =>
   listExamples(tallyUp(paths.map((path) => path.slice(folder.path.length))));
 
 const toName = (folder: Folder, path: string): string => path.slice(folder.path.length, -1);
+
+const describeTableFormat = (tableFormat: TableFormat): Partial<Dataset> => ({
+  tableFormat,
+  problem: `Its files belong to a table in the ${TABLE_FORMAT_NAMES[tableFormat]} format, whose deleted and rewritten rows a plain table would read too. Fix: ${TABLE_FORMAT_FIXES[tableFormat]}.`,
+});
+
+/** The folder that was asked for may be a partition, or Iceberg's data/, of a table whose markers lie above it. */
+async function findFormatAbove(aws: Aws, { name, url, location }: Folder): Promise<TableFormat | undefined> {
+  if (!location.prefix || (name !== 'data' && classifyFolder(name) === 'name')) return undefined;
+  const parent = openFolder(aws, parentFolder(url.slice(0, -1)));
+  try {
+    return (await parent.findFormat()) ?? (await findFormatAbove(aws, parent));
+  } catch (error) {
+    // A policy may allow listing no more than what was asked for.
+    if (error instanceof AwsError && error.denied) return undefined;
+    throw error;
+  }
+}
 
 class Search {
   readonly #taken: TakenFolders;
@@ -111,7 +128,7 @@ class Search {
     const values = await this.#listValues(folder, paths);
     // One year=2024/ beside a tmp/ is a table, while one 2024/ beside orders/ need not be.
     const tie = values.some((path) => classifyFolder(toName(folder, path)) === 'keyed') ? 1 : 0;
-    if (values.length * 2 + tie > paths.length) return this.#addPartitioned(folder);
+    if (values.length * 2 + tie > paths.length) return this.#addPartitioned(folder, values);
     if (values.length > 0) {
       const problem = `Its folders ${listNames(folder, values)} look like partitions, but lie beside other datasets, which a table here would read too. Fix: move them into a folder of their own, or add them to exclusions.`;
       this.#add(folder, { problem });
@@ -124,9 +141,7 @@ class Search {
 
   #addTableFormat(folder: Folder, tableFormat: TableFormat): boolean {
     if (this.#taken.findInside(folder.location)) return true;
-    const name = TABLE_FORMAT_NAMES[tableFormat];
-    const problem = `It holds a table in the ${name} format, whose deleted and rewritten rows a plain table would read too. Fix: ${TABLE_FORMAT_FIXES[tableFormat]}.`;
-    return this.#add(folder, { tableFormat, problem });
+    return this.#add(folder, describeTableFormat(tableFormat));
   }
 
   /** The sub-folders that are partitions. */
@@ -162,13 +177,16 @@ class Search {
     return (await this.#options.areUnlike?.(keyed.map((path) => folder.child(path)))) ?? false;
   }
 
-  async #addPartitioned(folder: Folder): Promise<boolean> {
+  async #addPartitioned(folder: Folder, [first = '']: string[]): Promise<boolean> {
     const inside = this.#taken.findInside(folder.location);
     if (inside) {
       const problem = `Its folders are partitions, but ${inside} lies inside it, so a table here would read the same rows. Fix: drop that one, or add this folder to exclusions.`;
       return this.#add(folder, { problem });
     }
     const { files } = await folder.readFlat();
+    const tableFormat =
+      files.map(({ key }) => findTableFormat(key)?.format).find(Boolean) ?? (await folder.child(first).findFormat());
+    if (tableFormat) return this.#addTableFormat(folder, tableFormat);
     const isWanted = (file: S3File): boolean => folder.isData(file) && this.#isWanted(folder, file);
     const holdsData = files.some(isWanted) || (await surveyFiles(folder, this.#isExcluded)).some(isWanted);
     return holdsData && this.#add(folder, { partitioned: true });
@@ -182,6 +200,11 @@ class Search {
     const { files, folders, truncated } = await folder.readLevel();
     if (truncated && folders.length > 0) {
       const problem = `Only its first ${thousands(folders.length)} folders were searched for datasets. Fix: name narrower folders.`;
+      return this.#add(folder, { problem });
+    }
+    const nameless = folders.includes(`${folder.path}/`) ? await folder.child(`${folder.path}/`).readFlat() : undefined;
+    if (nameless?.files.some((file) => folder.isData(file) && this.#isWanted(folder, file))) {
+      const problem = `Athena cannot read the files under ${folder.url}/, for the doubled slash. Fix: move them.`;
       return this.#add(folder, { problem });
     }
     const { bucket, prefix } = folder.listing.location;
@@ -202,8 +225,8 @@ class Search {
 export async function findDatasets(context: Context, url: string, options: FindOptions = {}): Promise<Dataset[]> {
   const taken = new TakenFolders(options.tables ?? (await readExistingTables(context, [])).tables);
   for (const source of options.otherSources ?? []) taken.add(source, `the source ${source.url}`);
-  const standIn = buildTable('', { Name: '', StorageDescriptor: { Location: url } }, settingsFinder({}, {}));
-  const listing = new Listing(context.aws, standIn);
-  const isExcluded = compileExclusions(options.exclusions ?? [], listing.location.url);
-  return new Search(taken, isExcluded, options).run(new Folder(listing));
+  const root = openFolder(context.aws, url);
+  const datasets = await new Search(taken, compileExclusions(options.exclusions ?? [], root.url), options).run(root);
+  const tableFormat = datasets.length > 0 && (await findFormatAbove(context.aws, root));
+  return tableFormat ? [{ location: root.location, folder: root, ...describeTableFormat(tableFormat) }] : datasets;
 }

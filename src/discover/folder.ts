@@ -1,12 +1,15 @@
 import pLimit from 'p-limit';
+import type { Aws } from '../aws/aws.ts';
 import { endOfPage, type ListPage, type ListRequest, type S3File } from '../aws/s3.ts';
 import { spread } from '../collections.ts';
-import type { Listing } from '../inventory/listing.ts';
+import { settingsFinder } from '../config/settings.ts';
+import { Listing } from '../inventory/listing.ts';
 import { splitSegment } from '../layout/hive.ts';
+import { buildTable } from '../tables/table.ts';
 import { findTableFormat, type TableFormat } from '../tables/table-formats.ts';
 
 const LIST_CONCURRENCY = 32;
-export const MAX_LEVEL_PAGES = 30;
+const MAX_LEVEL_PAGES = 30;
 const FILES_KEPT_PER_PAGE = 50;
 
 /** What lies directly in a folder. Paths are relative to the source. */
@@ -123,4 +126,9 @@ export class Folder {
     }
     return level;
   }
+}
+
+export function openFolder(aws: Aws, url: string): Folder {
+  const standIn = buildTable('', { Name: '', StorageDescriptor: { Location: url } }, settingsFinder({}, {}));
+  return new Folder(new Listing(aws, standIn));
 }

@@ -24,6 +24,9 @@ export function classifyFolder(name: string): FolderKind {
   return ID.test(name) || REGION.test(name) ? 'id' : 'name';
 }
 
+/** Whether a folder, relative to a partitioned dataset, is one of its partitions rather than a stray. */
+export const isPartitionFolder = (folder: string): boolean => classifyFolder(splitFolder(folder)[0] ?? '') !== 'name';
+
 export interface FolderKey {
   name: string;
   /** The folders do not name it, so it may be called anything. */
@@ -54,7 +57,7 @@ const joinNames = (keys: FolderKey[]): string => keys.map(({ name }) => `${name}
 
 /** The keys of a dataset whose files lie in these folders, which are relative to it. */
 export function chooseKeys(folders: string[]): FolderKey[] {
-  const partitions = folders.filter((folder) => folder && classifyFolder(splitFolder(folder)[0] ?? '') !== 'name');
+  const partitions = folders.filter(isPartitionFolder);
   const shapes = byFrequency(partitions.map(readKeys), joinNames);
   const usual = shapes[0]?.[0] ?? [];
   const shallower = shapes

@@ -41,9 +41,9 @@ export async function surveyFiles(folder: Folder, isExcluded: IsExcluded): Promi
   return [...new Map([...first, ...others].map((file) => [file.key, file])).values()];
 }
 
-/** A file's name without what changes from file to file. */
-const toNameShape = ({ key }: S3File): string =>
-  key.slice(key.lastIndexOf('/') + 1).replace(/[\da-f-]*\d[\da-f-]*/gi, '0');
+/** A path without what changes from one file of a series to the next. */
+export const toPathShape = (key: string): string =>
+  key.replace(/=[^/]*(?=\/)/g, '').replace(/[\da-f-]+/gi, (run) => (/\d/.test(run) ? '0' : run));
 
 const toExtension = ({ key }: S3File): string => /\.[a-z][^./]*$/i.exec(key)?.[0] ?? '';
 
@@ -51,11 +51,11 @@ const toExtension = ({ key }: S3File): string => /\.[a-z][^./]*$/i.exec(key)?.[0
  * The files to read, oldest first: the oldest, the newest, some spread over the folders, and one for each other way in
  * which files are named, since a stray manifest or a second dataset shows there first.
  */
-export function chooseSamples(files: S3File[], count: number): S3File[] {
+export function chooseSamples(files: S3File[], count: number, earlier: S3File[] = []): S3File[] {
   const byKey = files.toSorted((a, b) => inNumberOrder(a.key, b.key));
   const byAge = byKey.toSorted((a, b) => a.modified - b.modified);
-  const chosen = new Set([...spreadToEnds(byAge, 2), ...spreadToEnds(byKey, count)]);
-  for (const describe of [toExtension, toNameShape]) {
+  const chosen = new Set([...earlier, ...spreadToEnds(byAge, 2), ...spreadToEnds(byKey, count)]);
+  for (const describe of [toExtension, ({ key }: S3File) => toPathShape(key)]) {
     const seen = new Set([...chosen].map(describe));
     const others = byFrequency(byKey, describe).flatMap(([file]) => (file && !seen.has(describe(file)) ? file : []));
     for (const file of spreadToEnds(others, count)) chosen.add(file);

@@ -55,6 +55,8 @@ describe('finding datasets', () => {
       ['d/_delta_log/0.json', 'd/a', 'h/.hoodie/x', 'h/2024/a', 'i/data/dt=1/a', 'i/metadata/v1.metadata.json'],
       ['d/delta', 'h/hudi', 'i/iceberg'],
     ],
+    ['a Delta table in each partition', ['x/tenant=a/_delta_log/0.json', 'x/tenant=a/f'], ['x/delta']],
+    ['a doubled slash', ['x//a', 'y//', 'y/a'], ['x/!', 'y/']],
     ['a dataset called metadata', ['x/data/a', 'x/metadata/a.json'], ['x/data/', 'x/metadata/']],
   ])('%s', async (_, keys, expected) => expect(await find(keys)).toEqual(expected));
 

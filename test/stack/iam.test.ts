@@ -45,6 +45,7 @@ function needsOf({ service, action, input }) {
   if (action === 'GetDatabases') return glue(['catalog']);
   if (action === 'ListCrawls') return glue([`crawler/${input.CrawlerName}`]);
   if (action === 'GetJobRuns') return glue([`job/${input.JobName}`]);
+  if (action === 'CreateDatabase') return glue(['catalog', `database/${input.DatabaseInput.Name}`]);
   if (!input.DatabaseName) return [`glue:${action}`, ['*']];
   const name = input.TableName ?? input.Name ?? input.TableInput?.Name ?? 'any';
   return glue(['catalog', `database/${input.DatabaseName}`, `table/${input.DatabaseName}/${name}`]);
@@ -104,6 +105,27 @@ describe("the partitions function's role", () => {
         'sns:Publish',
       ]),
     );
+  });
+
+  test('creates tables only in the databases of sources that ask for it', async () => {
+    for (const folder of ['raw', 'drop']) sandbox.s3.put(`s3://lake/${folder}/a/dt=2024-03-04/a.json`, '{"id":1}\n');
+    const sources = `sources:
+  - { location: s3://lake/raw/, database: raw, create: true }
+  - { location: s3://lake/drop/, database: drop }
+`;
+    const { resources, denied } = enforce(sources + BASIC, 'PartitionsRole');
+    const { tables } = await partitions(eventOf(resources.SyncSchedule, time));
+    expect(tables.find(({ table }) => table === 'raw.a')).toMatchObject({ status: 'changed', tableCreated: true });
+    expect([...denied]).toEqual([]);
+    const refused = await partitions({ command: 'discover', locations: 's3://lake/drop/', yes: true });
+    expect(refused.tables).toMatchObject([{ status: 'failed', reason: expect.stringContaining('create: true') }]);
+
+    const may = (role, action, database) =>
+      allows({ role: resources[role] }, `glue:${action}`, arn('glue', `table/${database}/t`));
+    const databases = (role, action) => Promise.all(['raw', 'drop', 'db'].map((name) => may(role, action, name)));
+    expect(await databases('PartitionsRole', 'CreateTable')).toEqual([true, false, false]);
+    expect(await databases('PartitionsRole', 'BatchCreatePartition')).toEqual([true, true, true]);
+    expect(await databases('FreshnessRole', 'CreateTable')).toEqual([false, false, false]);
   });
 
   test('allows every command with the switches on', async () => {
