@@ -107,7 +107,8 @@ function* listOutsiders(inventory: TableInventory): Generator<Folder> {
 
 /** Every folder that has data, or may have. */
 export function* listFolders(inventory: TableInventory): Generator<Folder> {
-  for (const entry of inventory.folders((_, __, modified) => modified !== 0)) yield toFolder(inventory, entry);
+  for (const entry of inventory.folders((_, __, modified) => modified !== 0))
+    if (!inventory.setAside.isRefused(entry.path)) yield toFolder(inventory, entry);
   yield* listOutsiders(inventory);
 }
 
@@ -139,7 +140,8 @@ export function selectFolders(inventory: TableInventory, since: number, selectio
     if (hasArrived) selection.arrivedCount++;
     return inHistory || newest.wants(rank) || (hasArrived && arrived(rank).wants(rank));
   };
-  for (const entry of inventory.folders(isWanted)) offer(toFolder(inventory, entry), hasArrived, inHistory);
+  for (const entry of inventory.folders(isWanted))
+    if (!inventory.setAside.isRefused(entry.path)) offer(toFolder(inventory, entry), hasArrived, inHistory);
   for (const folder of listOutsiders(inventory)) {
     if (folder.rank >= from) selection.arrivedCount++;
     offer(folder, folder.rank >= from, selection.total++ % Math.max(stride, 1) === 0);

@@ -61,6 +61,7 @@ const tableEntry = section({
   ignoreColumns: listOf(text('a column or a path such as detail.debug, with * for any text'))
     .optional()
     .describe('Columns and struct fields of the files that the schema check passes over'),
+  allowArchived: flag.optional().describe('Objects in Glacier or Deep Archive are meant to be left out of queries'),
   ...freshnessSettings,
   ...projectionSettings,
 });

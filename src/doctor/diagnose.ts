@@ -1,4 +1,4 @@
-import { type ColumnCheck, checkColumns, hasOnlyColumns, noColumnCheck } from '../columns/check.ts';
+import { type ColumnCheck, checkColumns, noColumnCheck } from '../columns/check.ts';
 import { UNREMEMBERED_MS } from '../columns/memory.ts';
 import { checkPartitionSchemas, noPartitionColumns, type PartitionColumns } from '../columns/partition-schemas.ts';
 import { noSelection, type Selection, selectFolders, selectRoot } from '../columns/select.ts';
@@ -8,6 +8,13 @@ import { InventoryReader } from '../inventory/read.ts';
 import { UnclearLayout } from '../layout/learn/learn.ts';
 import type { Period } from '../layout/period.ts';
 import { layoutFromTemplate, printTemplate } from '../layout/template.ts';
+import {
+  checkDefinition,
+  checkIcebergParent,
+  checkListing,
+  checkMarkers,
+  checkUnpartitioned,
+} from '../partitions/health.ts';
 import { checkLocations, checkStrays, planChanges } from '../partitions/reconcile.ts';
 import { projectionInForce } from '../projection/evaluate.ts';
 import { checkProjection, checkReach, keepsPartitions, projectionNotes, reachTest } from '../projection/findings.ts';
@@ -15,11 +22,13 @@ import type { Finding } from '../run/finding.ts';
 import { listFindings, listNotes, record, type Tallies } from '../run/findings.ts';
 import { Steps, type TableContext } from '../run/steps.ts';
 import { type DescriptorDrift, descriptorInspector } from '../schema/drift.ts';
-import { isProjected, skipReason } from '../tables/kind.ts';
+import { isProjected, skipReason, tableKind } from '../tables/kind.ts';
 import { dayAt, type Table } from '../tables/table.ts';
 import { checkEmpty } from './gaps.ts';
 
 export { stepsCursor as doctorCursor } from '../run/steps.ts';
+
+const MAX_PAGES_WITHOUT_PARTITIONS = 50;
 
 export type Diagnosis = Omit<ColumnCheck, 'settled'>;
 
@@ -37,7 +46,7 @@ export const doctorReader = (item: TableContext, table: Table, steps: Steps): Do
 
 /** Why there is nothing for doctor to look at, if so. */
 export const doctorSkipReason = (table: Table): string | undefined =>
-  hasOnlyColumns(table) ? undefined : skipReason(table);
+  tableKind(table) === 'unpartitioned' ? undefined : skipReason(table);
 
 /** A projected table that has no catalog partitions is not expected to have one for each folder. */
 export const expectsPartitions = (inventory: TableInventory): boolean =>
@@ -52,6 +61,7 @@ async function examine(item: TableContext, inventory: TableInventory<DescriptorD
     for await (const _ of planChanges(inventory, (seen) => record(tallies, seen), { today, repairs: 'none' }));
   checkPartitionSchemas(inventory, tallies, survey.partitions);
   selectFolders(inventory, item.now.getTime() - UNREMEMBERED_MS, survey.selection);
+  await checkListing(inventory, tallies);
   await Promise.all([
     checkLocations(inventory, tallies),
     checkStrays(inventory, tallies, projection && reachTest(table, projection)),
@@ -60,12 +70,11 @@ async function examine(item: TableContext, inventory: TableInventory<DescriptorD
   ]);
 }
 
-/** Compares a table's catalog entries, files and projection. It writes nothing, and throws if it could not look. */
-export async function examineTable(
+async function examineContents(
   item: TableContext,
   table: Table,
   reader: DoctorReader,
-  allFolders = false,
+  allFolders: boolean,
 ): Promise<Diagnosis> {
   const { aws, now } = item;
   const checkFiles = ({ selection, partitions }: Survey): Promise<ColumnCheck> =>
@@ -90,9 +99,25 @@ export async function examineTable(
   } catch (error) {
     if (!(error instanceof UnclearLayout)) throw error;
     const tallies = checkProjection(table, now);
+    await checkMarkers(aws, table, tallies);
     record(tallies, { kind: 'unclear-layout', detail: error.message });
     return { ...noColumnCheck(), tallies };
   }
+}
+
+/** Compares a table's catalog entries, files and projection. It writes nothing, and throws if it could not look. */
+export async function examineTable(
+  item: TableContext,
+  table: Table,
+  reader: DoctorReader,
+  allFolders = false,
+): Promise<Diagnosis> {
+  const basics = await reader.steps.run(checkDefinition(table), async (tallies) => {
+    if (table.keys.length === 0) await checkUnpartitioned(item.aws, table, tallies, MAX_PAGES_WITHOUT_PARTITIONS);
+    await checkIcebergParent(item.aws, table, tallies);
+  });
+  const diagnosis = await examineContents(item, table, reader, allFolders);
+  return { ...diagnosis, tallies: { ...basics, ...diagnosis.tallies } };
 }
 
 /** What doctor finds in a table. */

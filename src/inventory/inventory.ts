@@ -19,6 +19,7 @@ import { PackedMap } from './packed-map.ts';
 import { foldersAbove, isAboveTable, isInTable, pathOfLocation } from './paths.ts';
 import type { Contents, ListedEntry, PartitionRecord } from './records.ts';
 import type { ListedPath } from './scan.ts';
+import { SetAside } from './set-aside.ts';
 
 const FILE_STATISTICS = ['objectCount', 'recordCount', 'numFiles', 'numRows'];
 const HOUR_MS = 3_600_000;
@@ -74,6 +75,7 @@ export class TableInventory<Detail = unknown> {
    * that read or claim them, or some `partitions` whose locations are no such folder.
    */
   readonly extent: 'whole' | 'folders' | 'partitions';
+  readonly setAside = new SetAside();
   readonly #inspect: InventorySource<Detail>['inspect'];
   readonly #paths = new PackedMap(['flags', 'files', 'modified', 'hour', 'reader', 'claim', 'spelling']);
   readonly #partitions = new PackedMap(['flags', 'path', 'location', 'created', 'detail', 'reader', 'claim']);
@@ -143,6 +145,7 @@ export class TableInventory<Detail = unknown> {
     if (!id) return;
     this.folderCount++;
     if (summary.newest && summary.complete) this.newestFiles.add(path, summary.newest);
+    this.setAside.add(path, summary);
     const period = partitionPeriod(this.layout, id);
     if (period !== undefined) paths.set(row, 'hour', period / HOUR_MS + HOURS_BEFORE_1970);
     this.firstPeriod = Math.min(this.firstPeriod, period ?? Infinity);
@@ -175,6 +178,11 @@ export class TableInventory<Detail = unknown> {
   /** Each of a table's partitions comes once, in however many pieces the table is read. */
   *partitions(which: PartitionFilter = 'all'): Generator<PartitionRecord<Detail>> {
     for (const row of this.#partitionRows(which)) yield this.#record(row);
+  }
+
+  /** The values of every partition in hand, the neighbours too. */
+  *catalogValues(): Generator<string[]> {
+    for (let row = 1; row <= this.#partitions.size; row++) yield this.#partitions.key(row).split(SEPARATOR);
   }
 
   countPartitions(): number {

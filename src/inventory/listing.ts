@@ -1,32 +1,52 @@
 import type { Aws } from '../aws/aws.ts';
-import { type ListPage, type ListRequest, listPage, listPages, type S3File, type S3Folder } from '../aws/s3.ts';
+import { type ListPage, type ListRequest, listPage, listPages, type S3Folder } from '../aws/s3.ts';
 import { isHiddenName, keyNamedBy } from '../layout/hive.ts';
+import { compileExclusions, listExclusions } from '../tables/exclusions.ts';
 import { type Location, type Table, tableLocation } from '../tables/table.ts';
+import { findTableFormat, type TableFormat } from '../tables/table-formats.ts';
 import { matchesGlob } from '../text.ts';
+import { type ListedFile, markQueryResults } from './query-results.ts';
 
 const ARCHIVE_CLASSES = new Set<string | undefined>(['GLACIER', 'DEEP_ARCHIVE']);
 const HAS_HIDDEN_NAME = /(?:^|\/)[_.]/;
 const HUDI_LOG = /^\..+\.log\.\d/;
+const MAX_IGNORED_KEPT = 10_000;
 
-const requestKey = ({ under = '', after = '', delimited = false }: ListRequest): string =>
-  JSON.stringify([under, after, delimited]);
+/** Queries skip an `archived` object, and read an `excluded` one wherever they read its folder. */
+export type Role = 'data' | 'archived' | 'excluded' | 'none';
+
+const requestKey = ({ under = '', after = '', delimited = false, limit }: ListRequest): string =>
+  JSON.stringify([under, after, delimited, limit]);
 
 /** What lies under one table's location. All paths are relative to it. */
 export class Listing {
   readonly location: Location;
-  readonly #aws: Aws;
-  readonly #table: Table;
+  readonly aws: Aws;
+  readonly table: Table;
+  /** The table has `ignore` or exclusions. */
+  readonly hasPatterns: boolean;
+  readonly readsRestored: boolean;
+  /** The Delta, Iceberg and Hudi folders whose markers were on a page. */
+  readonly tableFormats = new Map<string, TableFormat>();
+  /** A page showed a `metadata` folder at the top, and not all that it holds. */
+  hasUnseenMetadata = false;
+  /** The location was listed, and holds no object. */
+  isEmpty?: boolean;
   readonly #ignored: string[];
-  readonly #readsRestored: boolean;
+  readonly #isExcluded: (url: string) => boolean;
   readonly #readsHudiLogs: boolean;
   readonly #kept = new Map<string, Promise<ListPage>>();
+  readonly #seenIgnored = new Map<string, string>();
 
   constructor(aws: Aws, table: Table) {
+    const exclusions = listExclusions(table);
     this.location = tableLocation(table);
-    this.#aws = aws;
-    this.#table = table;
+    this.aws = aws;
+    this.table = table;
     this.#ignored = table.settings.ignore.map((pattern) => pattern.replace(/^\/|\/\**$/g, ''));
-    this.#readsRestored = table.parameters.read_restored_glacier_objects?.toLowerCase() === 'true';
+    this.#isExcluded = compileExclusions(exclusions);
+    this.hasPatterns = this.#ignored.length + exclusions.length > 0;
+    this.readsRestored = table.parameters.read_restored_glacier_objects?.toLowerCase() === 'true';
     this.#readsHudiLogs = /Hoodie\w*Realtime/.test(table.definition.StorageDescriptor?.InputFormat ?? '');
   }
 
@@ -47,7 +67,10 @@ export class Listing {
 
   /** Takes over a page that someone else has listed. */
   keep(request: ListRequest, page: ListPage): void {
-    this.#kept.set(requestKey(request), Promise.resolve({ ...page, files: [...page.files] }));
+    this.#kept.set(
+      requestKey(request),
+      Promise.resolve(this.#notice(this.location, request, { ...page, files: [...page.files] })),
+    );
   }
 
   isKept(request: ListRequest): boolean {
@@ -55,38 +78,96 @@ export class Listing {
   }
 
   /** A page of any folder, straight from S3. */
-  pageIn(folder: S3Folder, request: ListRequest): Promise<ListPage> {
-    return listPage(this.#aws, folder, request);
+  async pageIn(folder: S3Folder, request: ListRequest): Promise<ListPage> {
+    return this.#notice(folder, request, await listPage(this.aws, folder, request));
   }
 
-  pages(request: ListRequest): AsyncGenerator<ListPage> {
-    return listPages(this.#aws, this.location, request);
+  async *pages(request: ListRequest): AsyncGenerator<ListPage> {
+    for await (const page of listPages(this.aws, this.location, request))
+      yield this.#notice(this.location, request, page);
   }
 
-  /** Whether the file or folder at `path`, whose last part is `name`, is hidden or set to be ignored. */
+  /** Whether the file or folder at `path`, whose last part is `name`, is hidden or excluded. */
   passesOver(path: string, name: string): boolean {
-    if (isHiddenName(name) && keyNamedBy(this.#table.keys, name) < 0) return true;
-    return this.#isIgnored(path);
+    return this.#isHidden(name) || this.excludes(path.endsWith('/') ? path : `${path}/`);
+  }
+
+  /** Whether `ignore` or the exclusions cover a file, or all of a folder. A path outside the table is a URL. */
+  excludes(path: string): boolean {
+    if (!this.hasPatterns) return false;
+    return this.#findIgnored(path) !== undefined || this.#isExcluded(this.#toUrl(path));
   }
 
   /**
-   * Whether the object holds rows of the table. The first `skip` characters of its key are not judged: a partition
-   * that points into a hidden folder is read all the same.
+   * What an object is to the table. The first `skip` characters of its key are not judged: a partition that points
+   * into a hidden or excluded folder is read all the same.
    */
-  isTableData({ key, size, storageClass }: S3File, skip = 0): boolean {
-    if (size === 0 || key === '' || key.endsWith('/') || key.endsWith('_$folder$')) return false;
-    if (ARCHIVE_CLASSES.has(storageClass) && !this.#readsRestored) return false;
-    if (this.#ignored.length === 0 && !HAS_HIDDEN_NAME.test(key)) return true;
-    let start = skip;
-    for (let end = key.indexOf('/', start); end >= 0; end = key.indexOf('/', start)) {
-      if (this.passesOver(key.slice(0, end), key.slice(start, end))) return false;
-      start = end + 1;
-    }
-    const name = key.slice(start);
-    return (!isHiddenName(name) || (this.#readsHudiLogs && HUDI_LOG.test(name))) && !this.#isIgnored(key);
+  classify(file: ListedFile, skip = 0): Role {
+    const { key, size, storageClass, isQueryResult } = file;
+    if (size === 0 || key === '' || key.endsWith('/') || key.endsWith('_$folder$')) return 'none';
+    if (HAS_HIDDEN_NAME.test(key) && this.#isInHiding(key.slice(skip))) return 'none';
+    const isExcluded = isQueryResult || (this.excludes(key) && !(skip > 0 && this.excludes(key.slice(0, skip))));
+    if (ARCHIVE_CLASSES.has(storageClass) && !this.readsRestored) return isExcluded ? 'none' : 'archived';
+    return isExcluded ? 'excluded' : 'data';
   }
 
-  #isIgnored(path: string): boolean {
-    return this.#ignored.some((pattern) => matchesGlob(pattern, path.replace(/\/$/, '')));
+  /** Whether the object holds rows of the table. */
+  isTableData(file: ListedFile, skip = 0): boolean {
+    return this.classify(file, skip) === 'data';
+  }
+
+  /** The first of the paths under `ignore` that were listed since the last call, each with a file. */
+  takeIgnored(): [path: string, key: string][] {
+    const seen = [...this.#seenIgnored];
+    this.#seenIgnored.clear();
+    return seen;
+  }
+
+  #toUrl(path: string): string {
+    return path.startsWith('s3://') ? path : this.location.url + path;
+  }
+
+  #isHidden(name: string): boolean {
+    return isHiddenName(name) && keyNamedBy(this.table.keys, name) < 0;
+  }
+
+  #isInHiding(path: string): boolean {
+    const folders = path.split('/');
+    const name = folders.pop() ?? '';
+    if (folders.some((folder) => this.#isHidden(folder))) return true;
+    return isHiddenName(name) && !(this.#readsHudiLogs && HUDI_LOG.test(name));
+  }
+
+  /** The outermost part of the path that `ignore` names. */
+  #findIgnored(path: string): string | undefined {
+    for (let start = 0; this.#ignored.length > 0 && start < path.length; ) {
+      const slash = path.indexOf('/', start);
+      const part = slash < 0 ? path : path.slice(0, slash);
+      start = part.length + 1;
+      if (this.#ignored.some((pattern) => matchesGlob(pattern, part))) return path.slice(0, start);
+    }
+    return undefined;
+  }
+
+  /** Keeps what a page shows of the things that a scan passes over. */
+  #notice(listed: S3Folder, { under, after }: ListRequest, page: ListPage): ListPage {
+    const { files, folders } = page;
+    markQueryResults(page);
+    if (listed !== this.location) return page;
+    if (!under && !after) this.isEmpty ??= files.length + folders.length === 0;
+    const endsInMetadata = page.truncated && files.at(-1)?.key.startsWith('metadata/');
+    if (endsInMetadata || folders.includes('metadata/')) this.hasUnseenMetadata = true;
+    for (const folder of folders) this.#noticeMarker(folder);
+    for (const file of files) {
+      this.#noticeMarker(file.key);
+      const ignored = this.#seenIgnored.size < MAX_IGNORED_KEPT ? this.#findIgnored(file.key) : undefined;
+      if (ignored && this.classify(file) === 'excluded') this.#seenIgnored.set(ignored, file.key);
+    }
+    return page;
+  }
+
+  #noticeMarker(path: string): void {
+    const found = findTableFormat(path);
+    if (found && !this.#isInHiding(found.root)) this.tableFormats.set(found.root, found.format);
   }
 }

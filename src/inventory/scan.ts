@@ -23,6 +23,7 @@ import {
   walkTask,
 } from './strategy.ts';
 import { addFile, emptySummary, type FolderSummary } from './summaries.ts';
+import { isUnderscoreValue } from './underscores.ts';
 
 const LIST_CONCURRENCY = 48;
 const PATHS_PER_CHUNK = 1000;
@@ -59,7 +60,8 @@ const listEnds = (ranges: KeyRange[]): string[] => ranges.flatMap(({ until }) =>
 
 const overlaps = (a: KeyRange, b: KeyRange): boolean => startsBefore(a, b.until) && startsBefore(b, a.until);
 
-const isFolderToList = ({ kind }: Located): boolean => kind === 'partition' || kind === 'stray';
+const isFolderToList = (scope: ScanScope, { kind, folder }: Located): boolean =>
+  kind === 'partition' || kind === 'stray' || (kind === 'passed over' && isUnderscoreValue(scope, folder));
 
 const listFolder = ({ kind, folder, id }: Located, complete: boolean): ListedPath => ({
   path: folder,
@@ -79,7 +81,7 @@ function listFile({ listing }: ScanScope, file: S3File): ListedPath[] {
 function readFolder({ listing }: ScanScope, files: S3File[], start: number, folder: string, summary?: FolderSummary) {
   let end = start;
   for (let file = files[end]; file?.key.startsWith(folder); file = files[++end]) {
-    if (summary && listing.isTableData(file, folder.length)) addFile(summary, file);
+    if (summary) addFile(summary, file, listing.classify(file, folder.length));
   }
   return end;
 }
@@ -102,7 +104,7 @@ function readFlatPage(scope: ScanScope, task: Task, files: S3File[]): FlatPage &
       index++;
       continue;
     }
-    const listed = isFolderToList(located) ? listFolder(located, true) : undefined;
+    const listed = isFolderToList(scope, located) ? listFolder(located, true) : undefined;
     if (listed) paths.push(listed);
     const end = readFolder(scope, files, index, located.folder, listed?.summary);
     if (located.kind === 'partition' && end < files.length) partitionSizes.push(end - index);
@@ -286,7 +288,9 @@ export class Scan {
     const folders = page.folders.slice(0, countWithin(page.folders, String, task.until));
     const entries = folders.map((folder) => locator.locate(folder));
     const strayFiles = files.flatMap((file) => listFile(this.#scope, file));
-    const paths = entries.filter(isFolderToList).map((entry) => listFolder(entry, false));
+    const paths = entries
+      .filter((entry) => isFolderToList(this.#scope, entry))
+      .map((entry) => listFolder(entry, false));
     if (strayFiles.length > 0) {
       paths.push(...strayFiles);
       paths.sort((a, b) => compareKeys(a.path, b.path));
@@ -326,6 +330,8 @@ export class Scan {
     const known = this.#unfinished.get(part.path)?.summary;
     if (known) {
       known.files += part.summary.files;
+      known.archived ||= part.summary.archived;
+      known.excluded ??= part.summary.excluded;
       known.bytes += part.summary.bytes;
       known.modified = Math.max(known.modified, part.summary.modified);
     } else this.#unfinished.set(part.path, { ...part, range: rangeOfPath(part.path) });

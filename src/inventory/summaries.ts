@@ -4,7 +4,7 @@ import { compareKeys, type ListPage, type ListRequest, type S3File, type S3Folde
 import { chunk, groupBy } from '../collections.ts';
 import { parseLocation } from '../tables/table.ts';
 import { countWithin, justBefore, sharedLength } from './key-range.ts';
-import type { Listing } from './listing.ts';
+import type { Listing, Role } from './listing.ts';
 
 const LIST_CONCURRENCY = 16;
 const MAX_BATCHES_PER_SPLIT = 8;
@@ -24,6 +24,10 @@ export interface FolderSummary {
   newest?: S3File;
   /** False if only part of the folder was seen, or only its name, so that the numbers are lower bounds. */
   complete: boolean;
+  /** Some object in it would be data if it were not archived. */
+  archived?: boolean;
+  /** The key of one of its excluded files. */
+  excluded?: string;
 }
 
 export const emptySummary = (exists: boolean, complete: boolean): FolderSummary => ({
@@ -34,8 +38,11 @@ export const emptySummary = (exists: boolean, complete: boolean): FolderSummary 
   complete,
 });
 
-export function addFile(summary: FolderSummary, file: S3File): void {
-  const { size, modified } = file;
+export function addFile(summary: FolderSummary, file: S3File, role: Role = 'data'): void {
+  const { key, size, modified } = file;
+  if (role === 'archived') summary.archived = true;
+  if (role === 'excluded') summary.excluded ??= key;
+  if (role !== 'data') return;
   if (modified >= summary.modified) summary.newest = file;
   summary.files++;
   summary.bytes += size;
@@ -147,14 +154,15 @@ class Summariser {
       const summary = summaries.get(path);
       if (!summary) continue;
       summary.exists = true;
-      if (this.#counts(file, parentFolder(path).length)) addFile(summary, file);
+      addFile(summary, file, this.#classify(file, parentFolder(path).length));
     }
   }
 
-  #counts(file: S3File, skip: number): boolean {
+  #classify(file: S3File, skip: number): Role {
     const url = this.#outside ? `s3://${this.#outside.bucket}/` : '';
     const key = url + file.key;
-    return this.#listing.isTableData({ ...file, key }, url.length + skip) && (this.#options.counts?.(key) ?? true);
+    const role = this.#listing.classify({ ...file, key }, url.length + skip);
+    return role === 'data' && this.#options.counts?.(key) === false ? 'none' : role;
   }
 }
 

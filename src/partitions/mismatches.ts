@@ -120,7 +120,7 @@ export async function* findMismatches(inventory: TableInventory, options: Mismat
     const foldersIn = (mismatches: Mismatch[]): UnreadFolder[] => mismatches.flatMap(({ folders }) => folders);
     await Promise.all([
       fillFolders(inventory, foldersIn(contested), 'all'),
-      fillFolders(inventory, options.countData ? foldersIn(plain) : [], 'any-data'),
+      fillFolders(inventory, options.countData || inventory.listing.hasPatterns ? foldersIn(plain) : [], 'any-data'),
       fillClaims(inventory, contested, 'all'),
       fillClaims(inventory, plain, 'existence'),
     ]);

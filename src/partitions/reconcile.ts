@@ -1,10 +1,13 @@
 import { batched } from '../collections.ts';
 import { PATHS_PER_CHUNK, withContents } from '../inventory/contents.ts';
+import { mayHoldRows, pathShape } from '../inventory/file-fit.ts';
 import type { TableInventory } from '../inventory/inventory.ts';
+import { locate } from '../inventory/locate.ts';
 import { isInS3 } from '../inventory/paths.ts';
 import { type ListedEntry, partitionLabel } from '../inventory/records.ts';
 import { otherDatasetTest } from '../inventory/siblings.ts';
 import { summariseFolders } from '../inventory/summaries.ts';
+import { followsLayout, isUnderscoreValue } from '../inventory/underscores.ts';
 import { ungarble } from '../layout/hive.ts';
 import type { Layout } from '../layout/layout.ts';
 import { isAwsLogFolder } from '../layout/learn/folder-values.ts';
@@ -13,9 +16,13 @@ import { splitFolder } from '../layout/partition-id.ts';
 import { type Period, type PeriodRange, startOf, step } from '../layout/period.ts';
 import { printTemplate } from '../layout/template.ts';
 import { type Observation, record, type Tallies } from '../run/findings.ts';
+import { admitFolders } from './admit.ts';
 import type { PartitionChange } from './changes.ts';
 import { findMismatches } from './mismatches.ts';
 import { daysSinceEnd, type Policy, planPartitions, WITHDRAW_AFTER_DAYS } from './plan.ts';
+import { findManagedFolders, observeTableFormat } from './table-format.ts';
+
+const MAX_STRAYS_OPENED = 8;
 
 export interface Reconcile {
   today: Period;
@@ -65,6 +72,7 @@ export async function* planChanges(
     countData: repairs === 'none',
   });
   for await (const mismatches of chunks) {
+    await admitFolders(inventory, mismatches, observe);
     const { changes, observations } = planPartitions(mismatches, policy);
     for (const observation of observations) observe(observation);
     for (const change of changes) if (change.finding && !isMade(change)) observe({ ...change.finding, fixable: true });
@@ -111,13 +119,19 @@ export async function* findUnreadStrays(
     !isOtherAwsLog(inventory.layout, path);
   // Some of a folder's files may be read, so those that the scan saw in it prove nothing.
   const isProven = ({ path, contents }: ListedEntry): boolean =>
-    contents.files > 0 && !(path.endsWith('/') && (isProjected !== undefined || inventory.holdsInner(path)));
+    contents.files > 0 &&
+    !isUnderscoreValue(inventory, path) &&
+    !(path.endsWith('/') && (isProjected !== undefined || inventory.holdsInner(path)));
+  // Under an underscore, only what is laid out like the table's data is taken for it.
+  const isUnreadValue = (key: string): boolean =>
+    followsLayout(inventory.layout, key) && (isProjected !== undefined || !inventory.outerReader(key));
+  const counts = (key: string): boolean =>
+    !isRead(key) && (locate(inventory, key).kind !== 'passed over' || isUnreadValue(key));
   for (const batch of batched(inventory.strays(), PATHS_PER_CHUNK)) {
     const suspects = batch.filter(isSuspect);
     yield* suspects.filter(isProven).map(({ path }) => path);
     const unknown = suspects.filter((stray) => !isProven(stray)).map(({ path }) => path);
-    const options = { need: 'any-data', counts: (key: string) => !isRead(key) } as const;
-    for (const [path, summary] of await summariseFolders(inventory.listing, unknown, options)) {
+    for (const [path, summary] of await summariseFolders(inventory.listing, unknown, { need: 'any-data', counts })) {
       if (summary instanceof Error) throw summary;
       if (summary.files > 0) yield path;
     }
@@ -129,10 +143,22 @@ export async function checkStrays(
   tallies: Tallies,
   isProjected?: (key: string) => boolean,
 ): Promise<void> {
+  const { listing } = inventory;
+  // Nothing in a table format's own folder is a stray.
+  const managed = (await findManagedFolders(inventory)).find(({ root }) => root === '');
+  if (managed) return record(tallies, observeTableFormat(listing, managed));
   const detail = printTemplate(newestSpelling(inventory).layout);
   const isOtherDataset = otherDatasetTest(inventory);
   for (const { path } of inventory.strays())
     if (isOtherDataset(path)) record(tallies, { kind: 'other-dataset', example: path });
-  for await (const example of findUnreadStrays(inventory, isProjected))
-    record(tallies, { kind: 'unexplained-folders', example, detail });
+  const shapes = new Set<string>();
+  /** Opens one stray of each shape. What is not opened may be the table's data. */
+  async function mayBeRows(path: string): Promise<boolean> {
+    if (tallies['unexplained-folders']?.mayBeRows || shapes.has(pathShape(path))) return false;
+    return shapes.add(pathShape(path)).size > MAX_STRAYS_OPENED || mayHoldRows(listing, path);
+  }
+  for await (const example of findUnreadStrays(inventory, isProjected)) {
+    if (isUnderscoreValue(inventory, example)) record(tallies, { kind: 'underscore-folders', example });
+    else record(tallies, { kind: 'unexplained-folders', example, detail, mayBeRows: await mayBeRows(example) });
+  }
 }

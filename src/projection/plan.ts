@@ -6,6 +6,7 @@ import { newestSpelling } from '../partitions/reconcile.ts';
 import type { TableReport } from '../run/report.ts';
 import { Steps, type TableContext } from '../run/steps.ts';
 import { type DescriptorDrift, descriptorInspector } from '../schema/drift.ts';
+import { listExclusions } from '../tables/exclusions.ts';
 import { isProjected } from '../tables/kind.ts';
 import { CODE_RECORD, RECORD, recordFor } from '../tables/projection-owner.ts';
 import { changesBetween, type Parameters, propertyNames, without } from '../tables/projection-properties.ts';
@@ -114,7 +115,7 @@ export async function planProjection(
     const properties = derive(table, observed, kept, now);
     const claim = { projection: evaluate(table, properties, now), before, today: dayAt(table, now) };
     let proof = await reader.pass(startProof(), (inventory, state) => prove(inventory, claim, state));
-    if (table.settings.ignore.length > 0)
+    if (table.settings.ignore.length + listExclusions(table).length > 0)
       proof = await reader.steps.run(proof, (state) => proveIgnored(item.aws, table, layout, claim, state));
     const refusals = listRefusals(table, claim.projection, proof);
     if (refusals.length === 0 && !before) refusals.push(...refuseGrowth(table, properties, now));

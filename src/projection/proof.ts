@@ -14,6 +14,7 @@ import { daysSinceEnd } from '../partitions/plan.ts';
 import { findUnreadStrays } from '../partitions/reconcile.ts';
 import { describeKind } from '../run/findings.ts';
 import type { DescriptorDrift } from '../schema/drift.ts';
+import { withoutExclusions } from '../tables/exclusions.ts';
 import { isProjected } from '../tables/kind.ts';
 import type { Table } from '../tables/table.ts';
 import { addExample, describeTally, shellWord, type Tally, tallyUp } from '../text.ts';
@@ -146,7 +147,7 @@ export async function prove(inventory: Inventory, claim: Claim, proof: Proof): P
 /** A projection reads the folders that the config ignores regardless, so they take a listing of their own. */
 export async function proveIgnored(aws: Aws, table: Table, layout: Layout, claim: Claim, proof: Proof): Promise<void> {
   const usual = { layout, listing: new Listing(aws, table), range: {} };
-  const listing = new Listing(aws, { ...table, settings: { ...table.settings, ignore: [] } });
+  const listing = new Listing(aws, withoutExclusions(table));
   for await (const listed of scanTable({ ...usual, listing }).chunks()) {
     const outcomes = listed
       .filter(({ kind, path }) => kind === 'partition' && locate(usual, path).kind !== 'partition')

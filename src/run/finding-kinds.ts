@@ -7,7 +7,7 @@ export interface Wording {
   /** One sentence, without its full stop. */
   problem(count: number, detail: string): string;
   /** What to do where `doctor --fix` cannot. */
-  fix?(table: Table, detail: string): string;
+  fix?(table: Table, detail: string, mayBeRows?: boolean): string;
   /** False where only some occurrences do, and say so. True by default. */
   hidesData?: boolean;
   /** It is about catalog partitions, which Athena ignores in a projected table. */
@@ -33,6 +33,30 @@ function fixProjection(table: Table): string {
 }
 
 export const FINDING_KINDS = {
+  'invalid-definition': {
+    problem: counted('fault', 'in its definition that Athena refuses, so queries fail'),
+    fix: () =>
+      'Edit the columns where the table is defined: keep each name once, leave partition keys out of them, and declare what Hive cannot spell as string or map.',
+  },
+  'location-is-file': {
+    problem: () => 'Its location is a file, not a folder, so Athena returns no rows',
+    fix: () => 'Move the file into a folder of its own, and point the table there with ALTER TABLE ... SET LOCATION.',
+  },
+  'location-double-slash': {
+    problem: () => 'Its location has a doubled slash, which Athena cannot read',
+    fix: () => 'Point the table at a path without one with ALTER TABLE ... SET LOCATION, and have the files there.',
+  },
+  'table-format': {
+    problem: (_, format) =>
+      `Its files belong to a table in ${format} format but are catalogued as plain files, so queries also return deleted and overwritten rows`,
+    fix: (_, format) =>
+      `Drop this table, which leaves the files, and register the folder as a table of type ${format}. Until then no partition is added there.`,
+  },
+  'invalid-exclusions': {
+    problem: () => 'Its exclusions parameter is not a JSON list of patterns, so it was not applied',
+    fix: () => 'Correct the parameter, or remove it.',
+    hidesData: false,
+  },
   'projection-erased': {
     problem: (_, who) =>
       `Drift: the partition projection that ${who} is missing or switched off, as after a deploy or a crawl`,
@@ -79,7 +103,38 @@ export const FINDING_KINDS = {
   },
   'unexplained-folders': {
     problem: (count, layout) => `${plural(count, 'path')} with data outside the layout ${layout}`,
-    fix: () => 'Move the data, or set layout or ignore in the config.',
+    fix: (_, __, mayBeRows) =>
+      mayBeRows
+        ? "These files may be the table's rows. Move them into a partition's folder, or set layout in the config; if they are not, move them out of the table."
+        : 'These files do not fit the table. Move them, or set ignore in the config.',
+  },
+  'underscore-folders': {
+    problem: counted('folder', 'with data and no partition, as the name starts with an underscore'),
+    fix: () =>
+      "Rename it, or register its partitions with ALTER TABLE ... ADD PARTITION ... LOCATION. If it is a writer's scratch folder, move it out of the table.",
+  },
+  'foreign-folders': {
+    problem: counted('folder', "not registered, in a new branch whose files are not in the table's format"),
+    fix: (_, file) =>
+      `If ${file} and its like are not the table's data, set ignore in the config. Otherwise rewrite them in the table's format.`,
+  },
+  'excluded-files': {
+    problem: () =>
+      'Queries read excluded files or query results that lie among its data, which gives wrong rows or fails them',
+    fix: () =>
+      'Athena knows no exclusions. Move such files out of the folder, or start their names with an underscore.',
+  },
+  'excluded-partitions': {
+    problem: counted(
+      'partition',
+      "in an excluded folder whose files are not in the table's format, which fails queries or gives wrong rows",
+    ),
+    fix: () => 'Drop each with ALTER TABLE ... DROP PARTITION; the files stay.',
+  },
+  'archived-objects': {
+    problem: counted('path', 'with objects in Glacier or Deep Archive, which Athena leaves out'),
+    fix: () =>
+      'Restore them, and set the table property read_restored_glacier_objects to true. If they are meant to be out of reach, set allowArchived in the config.',
   },
   'rival-folders': {
     problem: counted('folder', 'with data whose partition reads another spelling of the folder'),
@@ -123,9 +178,9 @@ export const FINDING_KINDS = {
     catalogOnly: true,
   },
   'empty-partitions': {
-    problem: counted('partition', 'whose folder is gone'),
+    problem: counted('partition', 'whose folder holds nothing'),
     fix: (table, undated) =>
-      `Restore the data, or run ${command('prune', table)}${undated && '. It keeps those whose date it cannot read; for them, use ALTER TABLE ... DROP PARTITION.'}`,
+      `If data was due there, have it written. Otherwise run ${command('prune', table)}${undated && '. It keeps those whose date it cannot read; for them, use ALTER TABLE ... DROP PARTITION.'}`,
     hidesData: false,
   },
   'unused-partitions': {
@@ -183,6 +238,8 @@ export const NOTE_KINDS = {
   'pointed-elsewhere': ['folder', 'not read, as the partition was pointed at newer data elsewhere'],
   'other-dataset': ['folder', "not read, as another dataset that has stood beside the table's own from the start"],
   'non-canonical': ['folder', "spelt unlike the layout, given the table's usual values"],
+  archived: ['path', 'with archived objects, which queries leave out'],
+  'ignored-data': ['path', "with files in the table's format, left unread as the config says to ignore them"],
   'never-filled': ['past partition', 'created ahead of the data and empty now'],
   'retired-columns': ['column', 'that only older files have, and the table does not'],
   'read-rightly': ['column', 'with another type in the files, but read rightly'],
@@ -194,5 +251,18 @@ export const NOTE_KINDS = {
   'not-restored': ['partition', 'not restored, as another reads the same folder'],
 } satisfies Record<string, [noun: string, rest: string]>;
 
+/** What a table's status does not vouch for. */
+export const UNCHECKED_KINDS = {
+  'files-unlisted': 'Not every file inside the partitions was listed, so archived or excluded ones may go unseen.',
+  'first-files-only': 'Only the first of its files were listed.',
+  'excluded-unopened': 'The paths under ignore or exclusions were not checked for rows of the table.',
+  'branches-unopened': 'The files of a new branch were judged by name only, as reading them was denied.',
+  'restores-unknown': 'Archived objects were taken to be restored.',
+  'manifests-unopened': 'The files that its manifests name were not checked.',
+  'location-denied': 'Its files were not checked, as listing them was denied.',
+  'parent-unlisted': 'Iceberg metadata beside its location was not looked for, as listing there was denied.',
+};
+
+export type UncheckedKind = keyof typeof UNCHECKED_KINDS;
 export type FindingKind = keyof typeof FINDING_KINDS;
 export type NoteKind = keyof typeof NOTE_KINDS;

@@ -8,6 +8,8 @@ import {
   fixCommand,
   NOTE_KINDS,
   type NoteKind,
+  UNCHECKED_KINDS,
+  type UncheckedKind,
   type Wording,
 } from './finding-kinds.ts';
 import type { TableReport } from './report.ts';
@@ -18,35 +20,43 @@ interface KindTally extends Tally {
   /** What the wording needs besides the count, such as an error's text. The first one given is kept. */
   detail?: string;
   hidesData?: boolean;
+  mayBeRows?: boolean;
 }
 
 /** What was seen of one table, by kind. It is plain data, so that a checkpoint can carry it. */
-export type Tallies = Partial<Record<FindingKind | NoteKind, KindTally>>;
+export type Tallies = Partial<Record<Observation['kind'], KindTally>>;
 
 /** One occurrence of a finding or a note. */
 export interface Observation {
-  kind: FindingKind | NoteKind;
+  kind: FindingKind | NoteKind | UncheckedKind;
   example?: string;
   detail?: string;
   fixable?: boolean;
   /** For a kind that does not always hide data. */
   hidesData?: boolean;
+  /** The files may hold rows of the table, so the advice must not be to ignore them. */
+  mayBeRows?: boolean;
+  /** It is about the whole table, however often it is met. */
+  once?: boolean;
 }
 
-export function record(tallies: Tallies, { kind, example, detail, fixable, hidesData }: Observation): void {
+export function record(tallies: Tallies, observation: Observation): void {
+  const { kind, example, detail, fixable, hidesData, mayBeRows, once } = observation;
+  if (once && tallies[kind]) return;
   const tally = tallies[kind] ?? { count: 0, examples: [], fixable: 0 };
   tallies[kind] = tally;
   if (example === undefined) tally.count++;
   else addExample(tally, example);
   if (fixable) tally.fixable++;
   if (hidesData) tally.hidesData = true;
+  if (mayBeRows) tally.mayBeRows = true;
   tally.detail ??= detail;
 }
 
-function advise(table: Table, wording: Wording, { count, fixable, detail = '' }: KindTally): string {
+function advise(table: Table, wording: Wording, { count, fixable, detail = '', mayBeRows }: KindTally): string {
   const command = fixCommand(table);
   if (fixable === count) return command;
-  const byHand = wording.fix?.(table, detail) ?? '';
+  const byHand = wording.fix?.(table, detail, mayBeRows) ?? '';
   return fixable > 0 ? `${command} puts ${fixable} of them right. For the rest: ${byHand}` : byHand;
 }
 
@@ -77,6 +87,9 @@ export function listNotes(tallies: Tallies): string[] {
   });
 }
 
+const listUnchecked = (tallies: Tallies): string[] =>
+  Object.entries(UNCHECKED_KINDS).flatMap(([kind, text]) => (kind in tallies ? text : []));
+
 /** A finding as text that stands by itself, since an alert shows nothing else. */
 export function describeFinding(finding: Finding): string {
   const { problem, examples, mend } = finding;
@@ -106,11 +119,12 @@ export function reportTable(
 ): TableReport & { findings: Finding[] } {
   const findings = listFindings(table, tallies);
   const reason = [...findings.map(describeFinding), ...(failure ? [failure] : [])].join(' ');
+  const gaps = [...new Set([...listUnchecked(tallies), ...unchecked])];
   const entry = {
     table: table.id,
     findings,
     notes: [...listNotes(tallies), ...notes],
-    ...(unchecked.length > 0 && { unchecked: [...new Set(unchecked)] }),
+    ...(gaps.length > 0 && { unchecked: gaps }),
   };
   return reason ? { ...entry, status: 'failed', reason } : { ...entry, status: changed ? 'changed' : 'unchanged' };
 }

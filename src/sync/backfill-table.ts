@@ -4,6 +4,7 @@ import type { Layout } from '../layout/layout.ts';
 import { inPeriod, ROOT, readFolder, seriesKey } from '../layout/partition-id.ts';
 import { formatPeriod, type Period, type PeriodRange, periodsIn, step, type Unit } from '../layout/period.ts';
 import { layoutFromTemplate, printTemplate } from '../layout/template.ts';
+import { admitAhead } from '../partitions/admit.ts';
 import { isFree } from '../partitions/ahead.ts';
 import { createAhead } from '../partitions/plan.ts';
 import type { TableContext } from '../run/steps.ts';
@@ -79,7 +80,11 @@ async function fill(sync: TableSync, state: SyncState & { extra: Coverage }, lay
     for (; position.next < steps.length && !state.failure; position.next++, save()) {
       const ids = (steps[position.next] ?? []).flatMap((period) => series.map((id) => inPeriod(layout, id, period)));
       await reader.lookUp(inventory, ids);
-      const free = ids.filter((id) => isFree(inventory, layout, id));
+      const free = await admitAhead(
+        inventory,
+        layout,
+        ids.filter((id) => isFree(inventory, layout, id)),
+      );
       await sync.apply([free.map((id) => createAhead(layout, id))], state);
     }
   });

@@ -3,6 +3,7 @@ import { PATHS_PER_CHUNK } from '../inventory/contents.ts';
 import type { TableInventory } from '../inventory/inventory.ts';
 import type { InventoryReader } from '../inventory/read.ts';
 import { type Period, startOf, step } from '../layout/period.ts';
+import { admitAhead } from '../partitions/admit.ts';
 import { isFree, isSpellingKnown, listComing, recentFrom } from '../partitions/ahead.ts';
 import type { PartitionChange } from '../partitions/changes.ts';
 import { createAhead } from '../partitions/plan.ts';
@@ -24,7 +25,11 @@ export async function* planAhead(
   if (note) notes.push(note);
   for (const batch of batched(ids, PATHS_PER_CHUNK)) {
     await reader.lookUp(inventory, batch);
-    const free = batch.filter((id) => isFree(inventory, spelling.layout, id));
+    const free = await admitAhead(
+      inventory,
+      spelling.layout,
+      batch.filter((id) => isFree(inventory, spelling.layout, id)),
+    );
     const known = free.filter((id) => isSpellingKnown(inventory, spelling, id));
     if (known.length < free.length && !notes.includes(WAITS_FOR_FOLDER)) notes.push(WAITS_FOR_FOLDER);
     yield known.map((id) => createAhead(spelling.layout, id, 'empty'));

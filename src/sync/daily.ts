@@ -1,13 +1,15 @@
+import { AwsError } from '../aws/failure.ts';
 import { hasOnlyColumns } from '../columns/check.ts';
 import type { CheckMemory } from '../columns/memory.ts';
 import { selectRoot } from '../columns/select.ts';
 import { formatPeriod, type Period, step } from '../layout/period.ts';
 import { layoutFromTemplate } from '../layout/template.ts';
-import { listFindings, reportTable } from '../run/findings.ts';
+import { checkDefinition, checkUnpartitioned } from '../partitions/health.ts';
+import { listFindings, record, reportTable } from '../run/findings.ts';
 import { skipped } from '../run/report.ts';
 import { Steps, type TableContext } from '../run/steps.ts';
 import { descriptorInspector } from '../schema/drift.ts';
-import { skipReason } from '../tables/kind.ts';
+import { skipReason, tableKind } from '../tables/kind.ts';
 import type { Table } from '../tables/table.ts';
 import { type ColumnOutcome, startSurvey, surveyColumns, syncColumns } from './columns.ts';
 import type { PartitionReport } from './report.ts';
@@ -55,16 +57,28 @@ async function syncPartitioned(
   return noteLookback(table, { ...report, status, ...(columns.coverage && { coverage: columns.coverage }) }, from);
 }
 
-/** It counts as skipped unless its columns need attention or were changed. */
+/** It counts as skipped unless something needs attention or its columns were changed. */
 async function syncUnpartitioned(
   item: TableContext,
   table: Table,
   reason: string,
   dryRun?: boolean,
 ): Promise<PartitionReport> {
+  const steps = new Steps(item, table);
+  const tallies = await steps.run(checkDefinition(table), (found) =>
+    checkUnpartitioned(item.aws, table, found, 1).catch((error: unknown) => {
+      // A role that keeps partitions need not have access to the other tables' buckets.
+      if (!(error instanceof AwsError && error.denied)) throw error;
+      record(found, { kind: 'location-denied' });
+    }),
+  );
   const survey = { ...startSurvey(table), selection: selectRoot() };
-  const columns = await syncColumns({ item, table, steps: new Steps(item, table), dryRun }, survey);
-  const report = { ...reportTable(table, columns.tallies, columns), coverage: columns.coverage };
+  const readsFiles = hasOnlyColumns(table) && !tallies['location-denied'] && !tallies['table-format'];
+  const columns = readsFiles ? await syncColumns({ item, table, steps, dryRun }, survey) : undefined;
+  const report = {
+    ...reportTable(table, { ...tallies, ...columns?.tallies }, columns ?? {}),
+    coverage: columns?.coverage,
+  };
   return report.status === 'unchanged' ? { ...report, status: 'skipped', reason } : report;
 }
 
@@ -72,5 +86,7 @@ async function syncUnpartitioned(
 export async function syncTable(item: TableContext, table: Table, options: DailyOptions): Promise<PartitionReport> {
   const reason = skipReason(table);
   if (!reason) return syncPartitioned(item, table, options);
-  return hasOnlyColumns(table) ? syncUnpartitioned(item, table, reason, options.dryRun) : skipped(table.id, reason);
+  return tableKind(table) === 'unpartitioned'
+    ? syncUnpartitioned(item, table, reason, options.dryRun)
+    : skipped(table.id, reason);
 }

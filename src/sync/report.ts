@@ -1,6 +1,7 @@
 import type { Coverage } from '../columns/check.ts';
 import { layoutFromTemplate } from '../layout/template.ts';
 import type { Applied } from '../partitions/apply.ts';
+import { checkDefinition } from '../partitions/health.ts';
 import { checkProjection, isWatched, projectionNotes } from '../projection/findings.ts';
 import type { Finding } from '../run/finding.ts';
 import { describeFinding, listFindings, reportTable, type Tallies } from '../run/findings.ts';
@@ -87,5 +88,8 @@ export function reportSync(
     ...projectionNotes(table),
   ];
   const outcome = { changed: applied.changed, failure: state.failure, notes, unchecked: state.unchecked };
-  return { ...reportTable(table, { ...state.tallies, ...failing }, outcome), layout: state.layout };
+  return {
+    ...reportTable(table, { ...checkDefinition(table), ...state.tallies, ...failing }, outcome),
+    layout: state.layout,
+  };
 }

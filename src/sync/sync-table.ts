@@ -10,6 +10,7 @@ import { printTemplate } from '../layout/template.ts';
 import { recentFrom } from '../partitions/ahead.ts';
 import { Applied, applyPartitionChanges } from '../partitions/apply.ts';
 import type { PartitionChange } from '../partitions/changes.ts';
+import { checkListing, checkMarkers } from '../partitions/health.ts';
 import { checkLocations, checkStrays, isInRange, newestSpelling, planChanges } from '../partitions/reconcile.ts';
 import { projectionInForce } from '../projection/evaluate.ts';
 import { checkReach, checkReachByFile, keepsPartitions, reachTest } from '../projection/findings.ts';
@@ -76,8 +77,10 @@ export class TableSync {
     const initial: SyncState & { extra: Extra } = { tallies: {}, notes: [], extra };
     try {
       const state = await this.reader.pass(initial, async (inventory, state) => {
-        visit?.(inventory, state.extra);
+        // A backfill may refuse the layout before anything is written. Sync must know which folders the plan refused.
+        if (!this.#options.ahead) visit?.(inventory, state.extra);
         await this.#reconcile(inventory, state);
+        if (this.#options.ahead) visit?.(inventory, state.extra);
       });
       if (this.#options.ahead && !this.reader.whole) await this.#createCurrent(state);
       return state;
@@ -126,6 +129,7 @@ export class TableSync {
       await this.apply(this.#plan(inventory, state), state);
       await checkLocations(inventory, state.tallies);
     }
+    await checkListing(inventory, state.tallies);
     await this.#extendProjection(inventory, state);
     const projection = projectionInForce(this.#table, this.#item.now);
     if (projection) await checkReach(inventory, projection, state.tallies);
@@ -162,6 +166,7 @@ export class TableSync {
   /** A projection needs no layout to be checked. Registering does. */
   async #checkWithoutLayout(state: SyncState, unclear: UnclearLayout): Promise<void> {
     const projection = projectionInForce(this.#table, this.#item.now);
+    await checkMarkers(this.#item.aws, this.#table, state.tallies);
     if (!isProjected(this.#table)) record(state.tallies, { kind: 'unclear-layout', detail: unclear.message });
     else state.notes.push(`No catalog partition was added. ${unclear.message}`);
     if (projection) await checkReachByFile(new Listing(this.#item.aws, this.#table), projection, state.tallies);

@@ -41,3 +41,10 @@ export function withExclusions(table: Table, patterns: string[], includePath: st
   const added = patterns.map((pattern) => resolvePattern(pattern, includePath));
   return { ...table, settings: { ...table.settings, exclusions: [...(table.settings.exclusions ?? []), ...added] } };
 }
+
+/** The table as Athena sees it, which knows neither exclusions nor `ignore`. */
+export const withoutExclusions = (table: Table): Table => ({
+  ...table,
+  parameters: { ...table.parameters, exclusions: '' },
+  settings: { ...table.settings, ignore: [], exclusions: [] },
+});

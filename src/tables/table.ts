@@ -15,7 +15,7 @@ export interface Table extends TableName {
   settings: TableSettings;
 }
 
-/** A table's location. `url` ends in one slash and keeps the table's scheme. */
+/** A table's location. `url` ends in one slash and keeps the table's scheme, in lower case. */
 export interface Location extends S3Folder {
   url: string;
 }
@@ -45,10 +45,10 @@ export const dayAt = ({ settings }: Table, instant: Date): Period =>
 export const columnCount = ({ definition }: Table): number => definition.StorageDescriptor?.Columns?.length || 1;
 
 export function parseLocation(text: string | undefined): Location | undefined {
-  const [, scheme, bucket, path = ''] = /^(s3[an]?):\/\/([^/]+)\/*(.*?)\/*$/is.exec(text ?? '') ?? [];
+  const [, scheme = '', bucket, path = ''] = /^(s3[an]?):\/\/([^/]+)\/*(.*?)\/*$/is.exec(text ?? '') ?? [];
   if (!bucket) return undefined;
   const prefix = path && `${path}/`;
-  return { bucket, prefix, url: `${scheme}://${bucket}/${prefix}` };
+  return { bucket, prefix, url: `${scheme.toLowerCase()}://${bucket}/${prefix}` };
 }
 
 export function tableLocation({ definition }: Table): Location {

@@ -173,7 +173,7 @@ describe('retire', () => {
     expect([ok, stateOf()]).toEqual([true, 'NOT_SCHEDULED']);
     expect(tables.map(({ notes }) => notes)).toEqual([
       [expect.stringContaining('no partitions')],
-      [expect.stringContaining('whose folder is gone')],
+      [expect.stringContaining('whose folder holds nothing')],
     ]);
   });
 

@@ -2,6 +2,7 @@ import { afterAll, expect, it } from 'vitest';
 import { startLake } from '../../sandbox/engines/index.ts';
 import { backfill } from '../../src/commands/backfill.ts';
 import { sync } from '../../src/commands/sync.ts';
+import { JSON_LINE, PARQUET } from '../health/support.ts';
 import { driversFor, YMD } from '../support/harness.ts';
 import { LAYOUT_FAMILIES, partitionsAt } from '../support/layout-families.ts';
 
@@ -64,4 +65,26 @@ it.each([
   writeRows(t, [folder]);
   await run(backfill, { tables: t.name });
   expect(await lake.trino.query(`SELECT id, ts FROM ${t.name}`)).toEqual([[folder, value]]);
+});
+
+it('keeps a table readable beside a branch of other files, and is right about an excluded file among its data', async () => {
+  const t = table(['kind', 'dt'], [], { name: 'db.branches', format: 'parquet' });
+  t.write('kind=data/dt=2024-03-04/a.parquet', PARQUET);
+  t.write('kind=metadata/dt=2024-03-04/m.json', JSON_LINE);
+  await run(sync, { tables: t.name });
+  expect(await rowsIn(t)).toEqual(['a']);
+
+  t.update({ Parameters: { exclusions: '["s3://lake/branches/**.json"]' } });
+  t.write('kind=data/dt=2024-03-04/m.json', JSON_LINE);
+  expect((await run(sync, { tables: t.name })).tables[0].findings).toMatchObject([{ kind: 'excluded-files' }]);
+  await expect(rowsIn(t)).rejects.toThrow(/m\.json/);
+});
+
+it('reads a folder that starts with an underscore once it is registered as advised', async () => {
+  const t = table(['tenant', 'dt'], [], { name: 'db.underscore' });
+  const rows = writeRows(t, ['_internal/2024-03-04/', 'acme/2024-03-04/', 'beta/2024-03-04/']);
+  expect((await run(backfill, { tables: t.name })).tables[0].findings).toMatchObject([{ kind: 'underscore-folders' }]);
+  t.register(['_internal', '2024-03-04'], rows[0]);
+  expect((await run(backfill, { tables: t.name })).ok).toBe(true);
+  expect(await rowsIn(t)).toEqual(rows);
 });
