@@ -61,11 +61,11 @@ async function scheduledRun(shown = ''): Promise<void> {
 
 console.log('uncrawl, on a sample lake in memory. Nothing here reaches AWS.');
 
+say('Do queries see all the data?');
+await uncrawl(['doctor', 'sales.orders', 'sales.refunds', 'sales.customers'], 1);
+
 say("Each night a Lambda function registers what is missing, and creates the day's partitions before the data.");
 await scheduledRun();
-
-say('This trail is older than its table. Register its history.');
-await uncrawl(['backfill', 'logs.cloudtrail']);
 
 say('Which tables have stopped getting data?');
 await uncrawl(['freshness', 'sales.*'], 1);
@@ -90,9 +90,6 @@ expectStatus('raw.reviews', findLastColumn('reviews'), 'verified');
 
 say('Now to the crawlers. What do they cost?');
 await uncrawl(['costs']);
-
-say('Do queries see all the data?');
-await uncrawl(['doctor', 'sales.orders', 'sales.refunds', 'sales.customers'], 1);
 
 say('On AWS you would now deploy the nightly function. The demo leaves this out.');
 prompt('npm run deploy');

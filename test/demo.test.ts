@@ -27,11 +27,11 @@ const signedIn = () => ({
 });
 
 describe('the demo', () => {
-  it("walks from the nightly run to a retired crawler, and never uses the user's AWS settings", async () => {
+  it("walks from hidden data to a retired crawler, and never uses the user's AWS settings", async () => {
     const { stdout, stderr } = await exec(process.execPath, script('demo'), { env: signedIn() });
 
     const steps = [...stdout.matchAll(/^\$ (?:uncrawl|npm run) (\w+)/gm)].map(([, command]) => command);
-    expect(steps).toEqual(['backfill', 'freshness', 'project', 'discover', 'costs', 'doctor', 'deploy', 'retire']);
+    expect(steps).toEqual(['doctor', 'freshness', 'project', 'discover', 'costs', 'deploy', 'retire']);
     expect(stdout).toContain('{"table":"sales.orders","status":"changed","created":1}');
     expect(stdout).toContain('{"table":"raw.coupons","status":"changed","tableCreated":true');
     expect(stdout).toMatch(/"table":"raw.reviews","status":"changed".*verified/);
