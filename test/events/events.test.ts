@@ -156,6 +156,13 @@ it("extends uncrawl's projection over a new value", async () => {
   expect(readCounts(t)).toEqual([1]);
 });
 
+it('takes 5,000 events over 50 tables in one batch, with one listing and one write a table', async () => {
+  const tables = Array.from({ length: 50 }, (_, at) => history(5, { name: `db.t${at}` }));
+  const report = await send(tables.flatMap((t) => Array.from({ length: 100 }, (_, at) => land(t, TODAY + at))));
+  expect(report).toMatchObject({ retry: [], tables: tables.map(() => ({ created: 1 })) });
+  expect([sandbox.count('glue'), sandbox.count('s3')]).toEqual([1 + 2 * 50, 50]);
+});
+
 describe('a warm function notices', () => {
   it('a dropped partition within a minute', async () => {
     const t = history(3);
