@@ -1,4 +1,5 @@
 import { beforeEach, describe, expect, it } from 'vitest';
+import { parquetFile } from '../../sandbox/fixtures.ts';
 import { EVENT_FORMS, toMessage } from '../../sandbox/s3-events.ts';
 import { backfill } from '../../src/commands/backfill.ts';
 import { project } from '../../src/commands/project.ts';
@@ -58,10 +59,38 @@ describe('a message', () => {
     ['that is skipped', 'tables: [{ match: db.*, events: true }, { match: db.t, skip: true }]'],
     ['that opts out', 'tables: [{ match: db.*, events: true }, { match: db.t, events: false }]'],
     ['that ignores the folder', 'tables: { match: db.*, events: true, ignore: "dt=2024-*" }'],
+    ['that excludes the file', 'tables: { match: db.*, events: true, exclusions: "**/a" }'],
   ])('does nothing for a table %s', async (_, config) => {
     const t = table(['dt']);
     expect(await startFunction(lake, config)(land(t, 'dt=2024-03-05/a'))).toMatchObject({ retry: [], tables: [] });
     expect(t.partitions()).toEqual({});
+  });
+});
+
+describe('a folder that sync would not admit', () => {
+  const file = parquetFile([{ name: 'id', type: 'string', data: ['a'] }]);
+  const plant = (days) => {
+    const rows = pastDays(days).map((day) => ['eu', day.join('-')]);
+    return fill(table(['region', 'dt'], [], { format: 'parquet' }), rows, { register: true });
+  };
+  const landFile = (t, region, body) => {
+    const key = `region=${region}/dt=2024-03-05/a`;
+    t.write(key, body, { modified: NOW });
+    return messageFor(t.location + key);
+  };
+
+  it.each([5, 600])('is left if it starts a branch in another format, with %i partitions', async (days) => {
+    const t = plant(days);
+    expect(await send(landFile(t, 'us', file))).toMatchObject({ tables: [{ created: 1 }] });
+    const refused = { created: 0, findings: [{ kind: 'foreign-folders' }] };
+    expect(await send(landFile(t, 'logs', '{"a": 1}\n'))).toMatchObject({ retry: [], tables: [refused] });
+  });
+
+  it("is left if it is Delta's", async () => {
+    const t = plant(5);
+    t.write('_delta_log/00000000000000000000.json');
+    const refused = { created: 0, findings: [{ kind: 'table-format' }] };
+    expect(await send(landFile(t, 'eu', file))).toMatchObject({ retry: [], tables: [refused] });
   });
 });
 
