@@ -77,13 +77,20 @@ async function listReadFiles({ folder, location, partitioned }: Dataset, isExclu
   return files.filter(({ key }) => wanted.has(parentFolder(key)) && isPartitionFolder(parentFolder(key)));
 }
 
+function mayMatchIn(url: string, pattern: string): boolean {
+  const fixed = pattern.replace(/^s3[an]?/i, 's3').replace(/[\\*?[{].*/s, '');
+  return fixed.startsWith(url) || url.startsWith(fixed);
+}
+
 /** The table for a dataset, from a sample of its files, or why it can have none. */
 export async function defineTable(
   aws: Aws,
   { name, dataset, exclusions }: { name: string; dataset: Dataset; exclusions: string[] },
 ): Promise<Definition | { problem: string }> {
   const { url } = dataset.location;
-  const patterns = exclusions.map((pattern) => resolvePattern(pattern, dataset.folder.listing.location.url));
+  const patterns = exclusions
+    .map((pattern) => resolvePattern(pattern, dataset.folder.listing.location.url))
+    .filter((pattern) => mayMatchIn(url, pattern));
   const isExcluded = compileExclusions(patterns);
   const files = await listReadFiles(dataset, isExcluded);
   const keys = dataset.partitioned ? chooseKeys([...new Set(files.map(({ key }) => parentFolder(key)))]) : [];

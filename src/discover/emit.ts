@@ -19,6 +19,7 @@ const ddlType = (type: string): string => type.replace(/(?<=[<,])([^<>,:`]+)(?=:
 
 function sql({ database, input }: NewTable): string[] {
   const { Columns, SerdeInfo, InputFormat = '', OutputFormat = '', Location = '' } = input.StorageDescriptor ?? {};
+  const { EXTERNAL: _, ...parameters } = input.Parameters ?? {};
   const list = (opening: string, items: string[]): string[] =>
     items.length > 0 ? [`${opening} (`, indent(items).join(',\n'), ')'] : [];
   const columns = (all: Column[] = []): string[] =>
@@ -33,7 +34,7 @@ function sql({ database, input }: NewTable): string[] {
     `STORED AS INPUTFORMAT ${ddlString(InputFormat)}`,
     `OUTPUTFORMAT ${ddlString(OutputFormat)}`,
     `LOCATION ${ddlString(Location)}`,
-    ...list('TBLPROPERTIES', properties(input.Parameters)),
+    ...list('TBLPROPERTIES', properties(parameters)),
   ].join('\n');
   if (lines.split('\n').some((line) => printable(line) !== line))
     throw new Error("A column's name holds a control character; use another --emit format than sql.");

@@ -49,7 +49,7 @@ export interface FindOptions {
   areUnlike?(folders: Folder[]): Promise<boolean>;
 }
 
-export class TooManyDatasets extends Error {}
+class TooManyDatasets extends Error {}
 
 const listNames = (folder: Folder, paths: string[]): string =>
   listExamples(tallyUp(paths.map((path) => path.slice(folder.path.length))));
@@ -219,8 +219,8 @@ class Search {
 }
 
 /**
- * The datasets under a folder that no table reads, in order. The folders of existing tables are not listed. Throws
- * `TooManyDatasets`, and whatever keeps the folder itself or the catalog from being listed.
+ * The datasets under a folder that no table reads, in order. The folders of existing tables are not listed. Throws if
+ * there are too many, or if the folder itself or the catalog cannot be listed.
  */
 export async function findDatasets(context: Context, url: string, options: FindOptions = {}): Promise<Dataset[]> {
   const taken = new TakenFolders(options.tables ?? (await readExistingTables(context, [])).tables);

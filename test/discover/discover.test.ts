@@ -245,18 +245,27 @@ describe('sources', () => {
   });
 
   it('have exclusions, and leave an inner source to itself', async () => {
-    for (const key of ['tmp/a.json', 'x/dt=2024-01-01/a.json', 'hr/y/a.json']) put(key);
+    for (const key of ['tmp/a.json', 'x/dt=2024-01-01/a.json', 'x/tmp/a.json', 'hr/y/a.json']) put(key);
     const config = `sources:
-  - { location: ${ROOT}, database: raw, create: true, exclusions: ["tmp/**"] }
+  - { location: ${ROOT}, database: raw, create: true, exclusions: ["tmp/**", "*/tmp/**"] }
   - { location: ${ROOT}hr, database: hr }`;
     expect(statuses(await run(sync, {}, { config }))).toEqual(['hr.y failed', 'raw.x changed']);
     expect(statuses(await run(sync, {}, { config }))).toEqual(['raw.x unchanged', 'hr.y failed']);
+    expect(JSON.parse(sandbox.glue.table('raw', 'x').Parameters.exclusions)).toEqual([`${ROOT}*/tmp/**`]);
   });
 
   it('fail alone when they cannot be listed', async () => {
     table(['dt'], ['dt=2024-01-01/a']);
     const config = 'tables: db.t\nsources: [{ location: s3://gone/, database: raw }]';
     expect(statuses(await run(sync, {}, { config }))).toEqual(['db.t changed', 's3://gone/ failed']);
+  });
+
+  it('get no table that would read an excluded file of another format', async () => {
+    sandbox.s3.put(`${ROOT}x/dt=2024-01-01/a.parquet`, parquetFile([{ name: 'id', type: 'int64', data: [1] }]));
+    put('x/dt=2024-01-01/manifest.json');
+    const { tables } = await run(discover, { yes: true, exclude: '**.json' }, { config: WATCHED });
+    expect(tables).toMatchObject([{ status: 'failed', reason: expect.stringContaining('1 excluded file') }]);
+    expect(writes()).toEqual([]);
   });
 
   it('say so when they hold nothing', async () => {

@@ -125,6 +125,8 @@ describe("the partitions function's role", () => {
     const databases = (role, action) => Promise.all(['raw', 'drop', 'db'].map((name) => may(role, action, name)));
     expect(await databases('PartitionsRole', 'CreateTable')).toEqual([true, false, false]);
     expect(await databases('PartitionsRole', 'BatchCreatePartition')).toEqual([true, true, true]);
+    const following = resourcesFor(`${sources}tables: [{ match: db.*, schema: follow }]`).PartitionsRole;
+    expect(await allows({ role: following }, 'glue:UpdateTable', arn('glue', 'table/raw/t'))).toBe(false);
     expect(await databases('FreshnessRole', 'CreateTable')).toEqual([false, false, false]);
   });
 
