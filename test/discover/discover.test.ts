@@ -5,6 +5,7 @@ import { discover } from '../../src/commands/discover.ts';
 import { sync } from '../../src/commands/sync.ts';
 import { parseConfig } from '../../src/config/load.ts';
 import { joinTableCode } from '../../src/discover/emit.ts';
+import { EVERYTHING, encodeCheckpoint, narrowCheckpoint } from '../../src/run/checkpoint.ts';
 import { daysFrom, useLake } from '../support/harness.ts';
 
 const { sandbox, table, run } = await useLake();
@@ -252,6 +253,14 @@ describe('sources', () => {
     expect(statuses(await run(sync, {}, { config }))).toEqual(['hr.y failed', 'raw.x changed']);
     expect(statuses(await run(sync, {}, { config }))).toEqual(['raw.x unchanged', 'hr.y failed']);
     expect(JSON.parse(sandbox.glue.table('raw', 'x').Parameters.exclusions)).toEqual([`${ROOT}*/tmp/**`]);
+  });
+
+  it("are searched by just one of the state machine's shards", async () => {
+    putDays('x', 2);
+    const runShard = (range) =>
+      run(sync, { resume: encodeCheckpoint(narrowCheckpoint(EVERYTHING, range)) }, { config: WATCHED });
+    const reports = await Promise.all([{ from: '', until: 'raw.y' }, { from: 'raw.y' }].map(runShard));
+    expect(reports.flatMap(statuses)).toEqual(['raw.x failed']);
   });
 
   it('fail alone when they cannot be listed', async () => {
