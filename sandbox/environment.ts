@@ -22,6 +22,7 @@ export function loopbackEnvironment(endpoint: string): Record<string, string> {
     AWS_ENDPOINT_URL_SNS: endpoint,
     AWS_ENDPOINT_URL_ATHENA: endpoint,
     AWS_ENDPOINT_URL_SFN: endpoint,
+    no_proxy: '127.0.0.1',
     AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',
   };
 }

@@ -16,6 +16,14 @@ function history(now: Date, everyHours: number, seconds: number, longest = secon
 
 type History = ReturnType<typeof history>;
 
+/** Moves the runs back to the times of a schedule, which is daily or every so many hours. */
+function onSchedule(runs: History, cron: string | undefined): History {
+  const [, hour = 0, every = 24] = /^0 (?:(\d+)|\*\/(\d+))/.exec(cron ?? '') ?? [];
+  const shift = cron ? (Number(runs[0]?.start) - Number(hour) * HOUR_MS) % (Number(every) * HOUR_MS) : 0;
+  const moved = (time: Date): Date => new Date(time.getTime() - shift);
+  return runs.map((run) => ({ ...run, start: moved(run.start), end: moved(run.end) }));
+}
+
 export function addSampleCrawlers({ glue, accountId }: Sandbox, now: Date): void {
   const add = (Name: string, cron: string | undefined, runs: History, definition: Crawler): void =>
     glue.putCrawler(
@@ -25,7 +33,7 @@ export function addSampleCrawlers({ glue, accountId }: Sandbox, now: Date): void
         Schedule: cron ? { ScheduleExpression: `cron(${cron})`, State: 'SCHEDULED' } : undefined,
         ...definition,
       },
-      runs.map(({ id, start, end, took }) => ({
+      onSchedule(runs, cron).map(({ id, start, end, took }) => ({
         CrawlId: id,
         State: 'COMPLETED',
         StartTime: start,

@@ -1,4 +1,5 @@
 import type { Config } from '../config/schema.ts';
+import { explainIncomparable } from '../schema/table-reading.ts';
 import { listExclusions } from '../tables/exclusions.ts';
 import { tableKind } from '../tables/kind.ts';
 import { folderIn, parseLocation, type Table } from '../tables/table.ts';
@@ -21,13 +22,22 @@ export function listLosses(config: Config, coverage: Coverage): string[] {
   const unexcluded = synced.filter(
     (table) => listExclusions(excludeAsCrawlers(table, [crawler])).length > listExclusions(table).length,
   );
+  const isChecked = (table: Table): boolean =>
+    !table.settings.skip && table.settings.schema !== 'off' && !explainIncomparable(table);
+  const plain = tables.filter((table) => ['partitioned', 'unpartitioned'].includes(tableKind(table)));
+  const unchecked = tables.filter((table) => !plain.includes(table) || !isChecked(table));
+  const reported = plain.filter((table) => isChecked(table) && table.settings.schema !== 'follow');
+  const updates = crawler.SchemaChangePolicy?.UpdateBehavior !== 'LOG';
   const deletes = crawler.SchemaChangePolicy?.DeleteBehavior === 'DELETE_FROM_DATABASE';
   // A cron expression with one minute and one hour runs once a day at most.
   const frequent = /^cron\((?!\s*\d+\s+\d+\s)/.test(crawler.Schedule?.ScheduleExpression ?? '');
   return [
     unwatched.length > 0 &&
       `No new tables will be created from new folders under ${listExamples(tallyUp(unwatched))}, unless you list that under sources.`,
-    `Sync will not see schema changes in ${listTables(tables)}.`,
+    unchecked.length > 0 && `Sync will not see schema changes in ${listTables(unchecked)}.`,
+    reported.length > 0 &&
+      updates &&
+      `A schema change will fail ${listTables(reported)} until you fix it, unless you set schema: follow.`,
     unexcluded.length > 0 &&
       `Sync does not read the crawler's exclude patterns: copy them, as whole URLs, to exclusions for ${listTables(unexcluded)}.`,
     frequent && 'It runs several times a day; a folder that sync did not create ahead will wait for the next sync.',

@@ -138,6 +138,18 @@ describe('retire', () => {
     expect([report.ok, stateOf()]).toEqual([true, 'NOT_SCHEDULED']);
   });
 
+  it("honours a target's exclusions, unless another crawler reads what they hide", async () => {
+    healthy().write('processing-failed/2024/a');
+    plantDataset();
+    const Exclusions = ['t/processing-failed/**', 'new/**'];
+    addCrawler({ Targets: { S3Targets: [{ Path: 's3://lake', Exclusions }] } });
+    const [crawler] = (await run(retire, {}, { config })).crawlers;
+    expect(crawler.status).toBe('changed');
+    expect(crawler.notes).toContainEqual(expect.stringContaining('to exclusions for db.t'));
+    addCrawler({}, 'reads-all');
+    expect((await run(retire, {}, { config })).crawlers[1].reason).toContain('processing-failed');
+  });
+
   it('takes the tables of a source as configured, and does not warn of new tables there', async () => {
     healthy();
     addCrawler(whole);
@@ -216,13 +228,15 @@ describe('retire', () => {
     const { crawlers } = await run(retire, {}, { config });
     const all = [
       'new tables will be created from new folders under s3://lake/',
-      'not see schema changes in db.t',
+      'unless you set schema: follow',
       'several times a day',
       'until prune',
       'crawling now',
     ];
     expect(crawlers[0].notes).toEqual(all.map((text) => expect.stringContaining(text)));
-    expect(crawlers[1].notes).toEqual([expect.stringContaining('schema changes')]);
+    expect(crawlers[1].notes).toEqual([expect.stringContaining('schema: follow')]);
+    const followed = await run(retire, {}, { config: 'tables: [{ match: db.*, schema: follow }]' });
+    expect(followed.crawlers[1].notes).toEqual([]);
   });
 
   it('names the live triggers that start it or wait for it, on any page', async () => {

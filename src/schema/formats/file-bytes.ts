@@ -1,5 +1,4 @@
-import type { Aws } from '../../aws/aws.ts';
-import { readRange, type S3File, type S3Folder } from '../../aws/s3.ts';
+import type { S3File } from '../../aws/s3.ts';
 import { TooLarge, Unreadable } from './unreadable.ts';
 
 /** Nearly every footer or header fits, so one request is enough. */
@@ -52,6 +51,3 @@ export class FileBytes {
     );
   }
 }
-
-export const openFile = (aws: Aws, folder: S3Folder, file: S3File): FileBytes =>
-  new FileBytes(file, (start, end) => readRange(aws, folder, file.key, { start, end }));

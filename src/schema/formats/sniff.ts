@@ -1,7 +1,7 @@
 import type { Aws } from '../../aws/aws.ts';
 import type { S3File, S3Folder } from '../../aws/s3.ts';
 
-import { openFile } from './file-bytes.ts';
+import { openFile } from '../sample.ts';
 import type { FileFormat } from './file-sample.ts';
 
 const SNIFFED_BYTES = 16 * 1024;
