@@ -147,7 +147,9 @@ describe('retire', () => {
     expect(crawler.status).toBe('changed');
     expect(crawler.notes).toContainEqual(expect.stringContaining('to exclusions for db.t'));
     addCrawler({}, 'reads-all');
-    expect((await run(retire, {}, { config })).crawlers[1].reason).toContain('processing-failed');
+    expect((await run(retire, {}, { config })).crawlers[1].blockers).toMatchObject([
+      { examples: [expect.stringContaining('processing-failed')] },
+    ]);
   });
 
   it('takes the tables of a source as configured, and does not warn of new tables there', async () => {
