@@ -6,7 +6,6 @@ import { project } from '../src/commands/project.ts';
 import { prune } from '../src/commands/prune.ts';
 import { retire } from '../src/commands/retire.ts';
 import { sync } from '../src/commands/sync.ts';
-import { saveToLog } from '../src/prune/saved.ts';
 import { needsAttention } from '../src/run/report.ts';
 import { createHandler } from './lambda.ts';
 import { emitCounts } from './metrics.ts';
@@ -14,7 +13,6 @@ import { createdIn } from './reply.ts';
 
 export const handler = createHandler({
   commands: [sync, backfill, discover, project, doctor, prune, costs, retire],
-  environment: { savePruned: saveToLog },
   onReport: ({ tables }) =>
     emitCounts({ PartitionsCreated: createdIn(tables), PartitionTablesFailed: tables.filter(needsAttention).length }),
 });

@@ -3,7 +3,7 @@ import { flag, text } from '../config/fields.ts';
 import { section } from '../config/validate.ts';
 import { type PruneReport, pruneTable } from '../prune/prune.ts';
 import { readSaved, restoreTable } from '../prune/restore.ts';
-import { fileSaver } from '../prune/saved.ts';
+import { fileSaver, storeSaver } from '../prune/saved.ts';
 import { commonOptions, defineCommand, TABLES_ARGUMENT, tablesOption, yesOption } from '../run/command.ts';
 import { forEachTable } from '../run/each-table.ts';
 import { skipped } from '../run/report.ts';
@@ -19,14 +19,15 @@ export const prune = defineCommand({
     tables: tablesOption,
     yes: yesOption,
     force: flag.optional().meta({ description: "allow removing over 30% of a table's partitions" }),
-    restore: text('the path of a file that prune saved')
+    restore: text('the file or s3:// URL that prune saved to')
       .optional()
       .meta({ description: 'bring back the partitions that an earlier prune saved', value: 'file' }),
     ...commonOptions,
   }),
   async run(context, { tables, resume, timezone, yes, force, restore }) {
-    const saved = restore === undefined ? undefined : await readSaved(restore);
-    const save = context.savePruned ?? fileSaver(context.now);
+    const saved = restore === undefined ? undefined : await readSaved(context.aws, restore);
+    const { aws, state, now } = context;
+    const save = context.savePruned ?? (state ? storeSaver(aws, state, now) : fileSaver(now));
     const results = await forEachTable<PruneReport, StepsCursor>(context, {
       tables: saved && !tables?.length ? [...saved.keys()] : tables,
       resume,

@@ -1,6 +1,7 @@
 import { getHeapStatistics } from 'node:v8';
 import type { StorageDescriptor } from '@aws-sdk/client-glue';
 import * as z from 'zod';
+import { type Aws, Stopped } from '../aws/aws.ts';
 import { fullName } from '../aws/glue.ts';
 import type { CatalogPartition } from '../aws/glue-partition-reads.ts';
 import { errorMessage, UsageError } from '../errors.ts';
@@ -56,11 +57,11 @@ function refuseIfMemoryIsShort(line: number): void {
 }
 
 /** Passes over damaged lines, and says so in `notes` once the file is read. */
-async function* readPartitions(file: string, notes: string[]): AsyncGenerator<SavedPartition> {
+async function* readPartitions(lines: AsyncIterable<string>, notes: string[]): AsyncGenerator<SavedPartition> {
   const damaged = tallyUp();
   let number = 0;
   let hasAny = false;
-  for await (const line of readLines(file)) {
+  for await (const line of lines) {
     if (++number > MAX_LINES_BEFORE_FIRST && !hasAny) break;
     if (line.trim() === '') continue;
     refuseIfMemoryIsShort(number);
@@ -76,13 +77,13 @@ async function* readPartitions(file: string, notes: string[]): AsyncGenerator<Sa
     );
 }
 
-/** The partitions in a saved file or in lines from the log, by table. Of two saves of one, the later wins. */
-export async function readSaved(file: string): Promise<Map<string, Saved>> {
+/** The partitions in a saved file, at an s3:// URL or in lines from the log, by table. Of two saves of one, the later wins. */
+export async function readSaved(aws: Aws, file: string): Promise<Map<string, Saved>> {
   const tables = new Map<string, Saved>();
   const columnLists = new Map<string, StorageDescriptor['Columns']>();
   const notes: string[] = [];
   try {
-    for await (const saved of readPartitions(file, notes)) {
+    for await (const saved of readPartitions(readLines(aws, file), notes)) {
       // Partitions repeat a few column lists, which would otherwise fill the memory.
       const { StorageDescriptor: descriptor = {}, Values } = saved.PartitionInput;
       const columns = String(JSON.stringify(descriptor.Columns));
@@ -93,6 +94,7 @@ export async function readSaved(file: string): Promise<Map<string, Saved>> {
       tables.set(id, { partitions: partitions.set(JSON.stringify(Values), saved), notes });
     }
   } catch (error) {
+    if (error instanceof Stopped) throw error;
     throw new UsageError(printable(`restore: ${file}: ${errorMessage(error)}`));
   }
   return tables;

@@ -1,8 +1,9 @@
-import { randomBytes } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
 import { appendFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { promisify } from 'node:util';
+import type { Aws } from '../aws/aws.ts';
 import type { SavePruned } from '../run/context.ts';
+import type { StateStore } from '../state/store.ts';
 
 const toJsonLines = (records: object[]): string => records.map((record) => `${JSON.stringify(record)}\n`).join('');
 
@@ -16,15 +17,12 @@ export function fileSaver(now: Date): SavePruned {
   };
 }
 
-/** Goes round the logger, whose level setting could otherwise drop the only copy. */
-export const saveToLog: SavePruned = async (partitions) => {
-  const timestamp = new Date().toISOString();
-  const records = partitions.map((partition) => ({
-    level: 'WARN',
-    message: 'uncrawl-pruned',
-    timestamp,
-    ...partition,
-  }));
-  await promisify<string, void>(process.stdout.write.bind(process.stdout))(toJsonLines(records));
-  return "the function's log";
-};
+/** One folder a run, also a resumed one, with a file for each batch that S3 has confirmed before its delete. */
+export function storeSaver(aws: Aws, store: StateStore, now: Date): SavePruned {
+  const folder = `pruned/${now.toISOString().replace(/[-:]/g, '')}/`;
+  return async (partitions) => {
+    const name = `${Date.now()}-${randomUUID()}.jsonl`;
+    const url = await store.keep(aws, folder + name, toJsonLines(partitions));
+    return url.slice(0, -name.length);
+  };
+}

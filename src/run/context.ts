@@ -29,7 +29,7 @@ export interface Environment extends Limits {
   aws?: AwsOptions;
   now?: Date;
   progress?: Progress;
-  /** By default, prune saves to a file in the working directory. */
+  /** By default, prune saves to the state store, or else to a file in the working directory. */
   savePruned?: SavePruned;
 }
 

@@ -15,6 +15,11 @@ const metrics = (name) => records().filter((record) => record._aws && name in re
 const deny = (action, error, matches = () => true) =>
   sandbox.intercept((call) => (call.action === action && matches(call.input) ? { error } : undefined));
 
+function useState() {
+  vi.stubEnv('UNCRAWL_STATE', 's3://state/');
+  sandbox.s3.createBucket('state');
+}
+
 describe('a scheduled event', () => {
   test.each([
     ['UTC', '2024,03,05'],
@@ -113,17 +118,17 @@ describe('a manual event', () => {
     expect(messages).toHaveLength(1);
   });
 
-  test('prunes only after the definitions are in the log', async () => {
+  test('prunes only with a state store, and restores from it', async () => {
     const orders = fill(table(YMD), daysFrom('2024-01-02', 9), { register: true });
     orders.register(['2024', '01', '01'], 'year=2024/month=01/day=01/');
-    const saved = () => records().filter(({ message }) => message === 'uncrawl-pruned');
-    let savedAtDelete = [];
-    sandbox.intercept(({ action }) => {
-      if (action === 'BatchDeletePartition') savedAtDelete = saved();
-    });
-    expect(await partitions({ command: 'prune', yes: true })).toMatchObject({ ok: true });
-    expect(savedAtDelete).toMatchObject([{ TableName: 't', PartitionInput: { Values: ['2024', '01', '01'] } }]);
+    const refused = await partitions({ command: 'prune', yes: true });
+    expect(refused.tables).toMatchObject([{ status: 'failed', reason: expect.stringContaining('UNCRAWL_STATE') }]);
+    expect(sandbox.count('glue', 'BatchDeletePartition')).toBe(0);
+    useState();
+    const [{ savedTo }] = (await partitions({ command: 'prune', yes: true })).tables;
     expect(Object.keys(orders.partitions())).toHaveLength(9);
+    await partitions({ command: 'prune', restore: savedTo, yes: true });
+    expect(Object.keys(orders.partitions())).toHaveLength(10);
   });
 });
 
@@ -134,6 +139,7 @@ describe('a deployed function, whose role may change partitions for sync,', () =
     ['{ deletePartitions: true }', true],
   ])('under %s prunes: %s', async (switches, prunes) => {
     vi.stubEnv('UNCRAWL_ENFORCE_ALLOW', 'true');
+    useState();
     configure(`tables: db.*\nstack: { allow: ${switches} }`);
     fill(table(YMD), daysFrom('2024-01-02', 9), { register: true }).register(
       ['2024', '01', '01'],

@@ -2,7 +2,6 @@ import { appendFileSync, readdirSync, readFileSync, rmSync, truncateSync, writeF
 import { join } from 'node:path';
 import { afterEach, expect, it, vi } from 'vitest';
 import { prune } from '../../src/commands/prune.ts';
-import { saveToLog } from '../../src/prune/saved.ts';
 import { addDays, datesFrom, definitionsIn, writesTo } from '../doctor/support.ts';
 import { scratchFolder, useLake } from '../support/harness.ts';
 
@@ -42,22 +41,6 @@ it('brings back every definition with the command that prune prints', async () =
   sandbox.clearCalls();
   expect((await cli(command)).status).toBe(0);
   expect(writesTo(sandbox)).toEqual([]);
-});
-
-it('brings them back from the lines in the log', async () => {
-  expired();
-  const before = definitionsIn(sandbox);
-  const file = join(scratchFolder(), 'log.jsonl');
-  vi.spyOn(process.stdout, 'write').mockImplementation((text, done) => {
-    appendFileSync(file, text);
-    done();
-    return true;
-  });
-  await run(prune, { tables: ['db.t'], yes: true }, { savePruned: saveToLog });
-  // The AWS CLI's text output puts tabs between the messages, which the recipe turns into line breaks.
-  expect(readFileSync(file, 'utf8')).not.toContain('\t');
-  expect((await run(prune, { restore: file, yes: true })).tables).toMatchObject([{ created: 31 }]);
-  expect(definitionsIn(sandbox)).toEqual(before);
 });
 
 it('saves to the working directory when a library caller names no place', async () => {
