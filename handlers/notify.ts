@@ -4,7 +4,7 @@ import type { Config } from '../src/config/schema.ts';
 import { settingsFinder } from '../src/config/settings.ts';
 import { errorMessage } from '../src/errors.ts';
 import { draftAlerts, type RunOutcome } from '../src/run/alert.ts';
-import { type Incident, incidentMemory, markClosing, recordNews } from '../src/run/incidents.ts';
+import { type Incident, incidentMemory, listClearedFolders, markClosing, recordNews } from '../src/run/incidents.ts';
 import { openStateStore } from '../src/state/store.ts';
 
 const RECALL_SHARE = 0.3;
@@ -37,14 +37,16 @@ export async function notify(notifier: Notifier, outcome: RunOutcome): Promise<v
   const topicArn = process.env.ALERT_TOPIC_ARN;
   if (!topicArn) return;
   let known: Incident[] = [];
+  let { sightings } = outcome;
   const recalled = await updateIncidents(notifier, outcome.incidentKey, RECALL_SHARE, (current) => {
     known = current ?? [];
-    return current && markClosing(current, outcome.sightings);
+    if (outcome.whole) sightings = [...outcome.sightings, ...listClearedFolders(known, outcome.sightings)];
+    return current && markClosing(current, sightings);
   });
   const settingsFor = settingsFinder(notifier.config, {});
-  // The names of crawlers and jobs have a space, and must not be taken for tables that a pattern matches.
-  const findOwner = (table: string) => (/^(crawler|job) /.test(table) ? undefined : settingsFor(table).owner);
-  const drafts = draftAlerts(outcome, recalled ? known : [], findOwner);
+  // The names of crawlers, jobs and folders must not be taken for tables that a pattern matches.
+  const findOwner = (table: string) => (/^(crawler |job |s3:\/\/)/.test(table) ? undefined : settingsFor(table).owner);
+  const drafts = draftAlerts({ ...outcome, sightings }, recalled ? known : [], findOwner);
   if (drafts.length === 0) return;
   const results = await notifier.inTimeLeft(
     ALERT_SHARE,

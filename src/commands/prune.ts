@@ -19,7 +19,7 @@ export const prune = defineCommand({
     tables: tablesOption,
     yes: yesOption,
     force: flag.optional().meta({ description: "allow removing over 30% of a table's partitions" }),
-    restore: text('the file or s3:// URL that prune saved to')
+    restore: text('the path or s3:// URL that prune saved to')
       .optional()
       .meta({ description: 'bring back the partitions that an earlier prune saved', value: 'file' }),
     ...commonOptions,

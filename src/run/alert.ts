@@ -81,6 +81,8 @@ export interface RunOutcome {
   sightings: Sighting[];
   /** The tables that need attention and that `sightings` had no room for. Any of them may be news. */
   unlisted?: StatusCounts;
+  /** One invocation went through the whole config, sources included. */
+  whole?: boolean;
   unfinished: boolean;
   opening(headline: string): string;
   closing?: string;
@@ -183,6 +185,7 @@ export function describeRun(report: Report & Handover, { input, time, patterns, 
     time: time.getTime(),
     incidentKey: findIncidentKey(command, input),
     sightings,
+    whole: report.done && !('tables' in input || 'resume' in input),
     unfinished: mustFinish && !report.done && !report.execution,
     opening: (headline) => `uncrawl ${command}${scope}: ${headline}.`,
     closing: mustFinish ? describeRest(report) : undefined,

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { groupBy } from '../collections.ts';
 import type { Memory } from '../state/store.ts';
-import { digest, type Sighting } from './sightings.ts';
+import { digest, type Sighting, seenWell } from './sightings.ts';
 
 const HOUR = 3_600_000;
 /** Three days, less the hour that daylight saving can take from a schedule. */
@@ -40,6 +40,8 @@ export function findIncidentKey(command: string, input: object): string | undefi
 export const incidentMemory = (key: string): Memory<Incident[]> => ({ key, schema: z.array(incident) });
 
 const identify = ({ table, kind }: Pick<Incident, 'table' | 'kind'>): string => JSON.stringify([table, kind]);
+
+const isFolder = (name: string): boolean => name.startsWith('s3://');
 
 function hasRecovered({ kind, gaps }: Incident, sighting: Sighting | undefined): boolean {
   if (!sighting?.gaps || kind in sighting.problems) return false;
@@ -89,6 +91,15 @@ export function findNews(sightings: Sighting[], known: Incident[], owner: string
     }
   }
   return news;
+}
+
+/** A source's folder is in a report only while it has a problem, so a run that searched all sources finds the rest well. */
+export function listClearedFolders(known: Incident[], sightings: Sighting[]): Sighting[] {
+  const reported = sightings.map(({ table }) => table).filter(isFolder);
+  // A source that could not be listed says nothing of the folders in it.
+  return [...new Set(known.map(({ table }) => table))]
+    .filter((table) => isFolder(table) && !reported.some((folder) => table.startsWith(folder)))
+    .map(seenWell);
 }
 
 /** Comes before the alert: if the record afterwards is lost, a problem that returns must not pass for a known one. */

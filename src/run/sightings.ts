@@ -25,6 +25,14 @@ export interface Sighting extends Pick<Entry, 'table' | 'status' | 'reason' | 'n
 
 export const digest = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 12);
 
+export const seenWell = (table: string): Sighting => ({
+  table,
+  status: 'unchanged',
+  notes: [],
+  problems: {},
+  gaps: [],
+});
+
 /** A table is failed by its findings, or by an error that kept it from being checked. */
 function hasError({ status, reason = '', findings = [], watermark }: Entry): boolean {
   if (status !== 'failed') return false;
@@ -63,6 +71,6 @@ export function listSightings(report: Report, patterns: string[]): Sighting[] {
       const vouches = !partial && stoppedSeries.length <= MAX_SERIES_PROBLEMS;
       return { table, status, reason, notes, ageSeconds, problems: listProblems(entry), ...(vouches && { gaps }) };
     }),
-    ...working.map((table): Sighting => ({ table, status: 'unchanged', notes: [], problems: {}, gaps: [] })),
+    ...working.map(seenWell),
   ];
 }

@@ -91,6 +91,18 @@ it("opens and closes incidents across the state machine's shards", async () => {
   expect(headlines()).toEqual(['3 failed', '1 recovered', '2 recovered'].map((each) => `uncrawl sync: ${each}`));
 });
 
+it("closes a source's incident once a whole run no longer reports it", async () => {
+  configure('tables: db.*\nsources: {location: s3://lake/raw/, database: db}');
+  table([], ['a'], { location: 's3://lake/raw/t/' });
+  const lift = sandbox.intercept(({ input }) => (input.Prefix === 'raw/' ? { error: 'AccessDenied' } : undefined));
+  await partitions(morning(0));
+  lift();
+  await partitions({ command: 'sync', tables: 'db.t', time: morning(1).time });
+  expect(messages).toHaveLength(1);
+  expect(await partitions(morning(1))).toMatchObject({ ok: true });
+  expect(headlines()).toEqual(['uncrawl sync: 1 failed', 'uncrawl sync: 1 recovered']);
+});
+
 it('records only the messages that were delivered, each for its owner', async () => {
   configure('tables: [db.*, {match: db.a, owner: ingest}, {match: db.b, owner: sales}]');
   for (const name of ['db.a', 'db.b', 'db.c']) table([], [], { name });
