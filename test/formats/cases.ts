@@ -111,6 +111,7 @@ export const UNREADABLE = [
   ['a JSON array', json('[{"a":1},', '{"a":2}]'), /JSON array/],
   ['pretty JSON', json('{', '  "a": 1', '}'), /pretty-printed/],
   ['joined JSON', json('{"a":[1]}{"a":[2]}'), /several JSON objects/],
+  ['JSON below a comment', json('# export', '{"a":1,"b":2}', '{"a":3,"b":4}'), /not a whole JSON object, "# export"/],
   ['JSON cut short', { 'a.json': '{"a":1}\n{"a":' }, /not a whole JSON object/],
   ['no rows', { 'a.json.gz': gzipSync('') }, /no columns/],
   ...['parquet', 'orc', 'avro'].flatMap((format) => [

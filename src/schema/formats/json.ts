@@ -17,7 +17,10 @@ const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"?|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\
 const parseKeepingNumbers = (line: string): unknown =>
   JSON.parse(line.replace(TOKEN, (token) => (token.startsWith('"') ? `"s${token.slice(1)}` : `"n${token}"`)));
 
-export const looksLikeJson = (text: string): boolean => /^\s*(\{\s*("|\}|$)|\[\s*([{[]|\]\s*$|$))/.test(text);
+/** Objects below a comment or a banner count too, or their commas would pass for delimiters. */
+export const looksLikeJson = (text: string): boolean =>
+  /^\s*(\{\s*("|\}|$)|\[\s*([{[]|\]\s*$|$))/.test(text) ||
+  text.split('\n', 5).some((line) => /^\{\s*"[^"]*"\s*:.*\}$/.test(line));
 
 function hasSecondObject(outline: string): boolean {
   let depth = 0;
