@@ -39,7 +39,9 @@ function chooseField(samples: FileSample[], { name, type }: SampledColumn): Avro
       field.name.toLowerCase() === name ? [{ field, type: columns[at]?.type }] : [],
     ),
   );
-  const chosen = versions.findLast((version) => version.type && printType(version.type) === printType(type))?.field;
+  const chosen = versions.findLast(
+    (version) => version.type && printType(version.type).toLowerCase() === printType(type),
+  )?.field;
   // Avro matches names in their exact case, and does not convert between units of time.
   const units = chosen ? listTimeUnits(chosen) : [];
   const alike = ({ field }: { field: AvroField }): boolean =>
