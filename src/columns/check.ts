@@ -131,16 +131,16 @@ class ColumnChecker {
 
   async #readHistory(): Promise<ReadFile[]> {
     const { current, late, newest, history, suspects = [] } = this.selection;
-    const [older, odd, latest, recent] = await Promise.all([
-      this.#read(history, 'oldest'),
-      this.#read(suspects, 'newest'),
+    const [first, older, latest, recent] = await Promise.all([
+      this.#read(history.slice(0, 1), 'oldest'),
+      this.#reader.read([...history.slice(1), ...suspects], { end: 'newest', count: 1, pages: 1 }),
       this.#read(newest.slice(0, 1), 'newest', FILES_IN_NEWEST_FOLDER),
       this.#read(
         distinct([...current, ...late, ...newest.slice(1)], ({ path }) => path),
         'newest',
       ),
     ]);
-    return this.#inOrder([...older, ...odd], [...latest, ...recent]);
+    return this.#inOrder([...first, ...older], [...latest, ...recent]);
   }
 
   #judge(files: ReadFile[], objection?: string): Judgement {

@@ -3,6 +3,7 @@ import type { Aws } from '../aws/aws.ts';
 import { AwsError, hasCode } from '../aws/failure.ts';
 import { listPages, type S3File, type S3Folder } from '../aws/s3.ts';
 import { Listing } from '../inventory/listing.ts';
+import { summariseFolders } from '../inventory/summaries.ts';
 import type { FileSample } from '../schema/formats/file-sample.ts';
 import { sampleFile } from '../schema/sample.ts';
 import type { TableReading } from '../schema/table-reading.ts';
@@ -63,8 +64,18 @@ export class FileReader {
   }
 
   async read(folders: Folder[], pick: Pick): Promise<ReadFile[]> {
+    const needsOne = pick.end === 'newest' && pick.count === 1;
+    const unlisted = folders.flatMap(({ path, file }) => (needsOne && pick.pages === 1 && !file ? path : []));
+    const summaries = await summariseFolders(this.#listing, unlisted, { need: 'any-data' });
+    const choose = async ({ path, file }: Folder): Promise<S3File[]> => {
+      const summary = summaries.get(path);
+      if (summary instanceof AwsError) throw summary;
+      const newest = needsOne && (file ?? summary?.newest);
+      if (newest) return [newest];
+      return summary ? [] : this.#choose(path, pick);
+    };
     const readFolder = async (folder: Folder): Promise<ReadFile[]> => {
-      const files = await this.#choose(folder, pick).catch((error) => this.#excuse(error));
+      const files = await choose(folder).catch((error) => this.#excuse(error));
       const read = (file: S3File) => this.#sampleOnce(folder.path, file).catch((error) => this.#excuse(error));
       return (await Promise.all(files.map(read))).flat().map((sample) => ({ folder, sample }));
     };
@@ -86,8 +97,7 @@ export class FileReader {
   }
 
   /** Oldest first. */
-  async #choose({ path, file }: Folder, { end, count, pages }: Pick): Promise<S3File[]> {
-    if (file && end === 'newest' && count === 1) return [file];
+  async #choose(path: string, { end, count, pages }: Pick): Promise<S3File[]> {
     let chosen: S3File[] = [];
     let listed = 0;
     for await (const files of this.list(path)) {

@@ -13,7 +13,8 @@ it('prints a table by default, and the report with --json', async () => {
     status: 0,
     stderr: '',
     stdout:
-      'TABLE  STATUS   CREATED  DETAILS\ndb.t   changed        3  year=2024/month=03/day=03/ ...\n\n1 table. Created 3 partitions.\n',
+      'TABLE  STATUS   CREATED  DETAILS\ndb.t   changed        3  year=2024/month=03/day=03/ ...\n\n1 table. Created 3 partitions.\n' +
+      'Checked the columns of 2 files, in 2 of 2 folders.\n',
   });
   const { stdout } = await cli(['sync', 'db.t', '--date', '20240305', '--json']);
   expect(JSON.parse(stdout)).toMatchObject({

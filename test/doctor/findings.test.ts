@@ -172,7 +172,7 @@ describe('a healthy table', () => {
     await examine();
     // Twenty folders of its history, eight that were written late, and the newest.
     expect(sandbox.count('s3', 'GetObject')).toBeLessThanOrEqual(31);
-    expect(sandbox.count('s3', 'ListObjectsV2')).toBeLessThanOrEqual(22);
+    expect(sandbox.count('s3', 'ListObjectsV2')).toBeLessThanOrEqual(4);
   });
 });
 

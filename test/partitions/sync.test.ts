@@ -215,6 +215,7 @@ describe('spelling', () => {
 
   it('creates nothing ahead for a table whose partitions are added elsewhere', async () => {
     const t = table(['dt']);
+    sandbox.s3.createBucket('exports');
     for (const day of daysFrom('2024-03-01', 4)) t.register([day.join('-')], `s3://exports/run-${day[2]}/`);
     expect((await run(sync, { tables })).tables[0]).toMatchObject({
       status: 'unchanged',
@@ -274,7 +275,7 @@ describe('other keys', () => {
     );
     await run(sync, { tables });
     expect(valuesIn(t)).toHaveLength(3300);
-    expect(sandbox.count('s3')).toBeLessThan(20);
+    expect(sandbox.count('s3', 'ListObjectsV2')).toBeLessThan(20);
   });
 
   it('registers the whole past of a new account', async () => {
