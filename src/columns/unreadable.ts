@@ -16,8 +16,8 @@ const NAMES = {
 const isText = ({ format }: FileSample): boolean => format === 'json' || format === 'delimited';
 
 /** A few words of text say nothing of what the table's data is like. */
-const isPlaceholder = ({ format, columns }: FileSample, { kind }: TableReading): boolean =>
-  format !== kind && (format === 'other' || (format === 'delimited' && columns.length < 2));
+const isPlaceholder = ({ format, columns, stub = false }: FileSample, { kind, dialect }: TableReading): boolean =>
+  stub || (!dialect && format !== kind && (format === 'other' || (format === 'delimited' && columns.length < 2)));
 
 /**
  * Whether a file's columns can be compared with the table's. If not, it records why. Only doctor, which is `strict`,
@@ -43,13 +43,13 @@ export function judgeFormat(
     return skip(
       'The columns of some files were not checked, as they have malformed JSON, which the table reads as NULL.',
     );
-  if (!strict && isPlaceholder(sample, reading) && !reading.dialect)
+  if (!strict && isPlaceholder(sample, reading))
     return skip(
-      `The columns of some files were not checked, as they are not ${NAMES[reading.kind]}; doctor names them.`,
+      `The columns of some files were not checked, as they are in no format that the table reads; doctor names them.`,
     );
   const example =
-    format === reading.kind
-      ? problem?.problem.replace(/\.$/, '')
+    problem && [reading.kind, 'other'].includes(format)
+      ? problem.problem.replace(/\.$/, '')
       : `${key} is ${NAMES[format]}, not ${NAMES[reading.kind]}`;
   record(found.tallies, {
     kind: 'unreadable-files',

@@ -102,7 +102,7 @@ function mergePrimitives(a: string, b: string, conversion: Conversion): string |
 }
 
 /** The fields of `a` in their order, then those that only `b` has. Undefined if a field's types do not merge. */
-export function mergeFields(a: StructField[], b: StructField[], conversion = widens): StructField[] | undefined {
+function mergeFields(a: StructField[], b: StructField[], conversion = widens): StructField[] | undefined {
   const merged = new Map(a.map(({ name, type }) => [name, type]));
   for (const { name, type } of b) {
     const known = merged.get(name);

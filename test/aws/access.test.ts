@@ -64,6 +64,9 @@ describe('networks', async () => {
     }),
   );
 
+  // The sandbox's own environment keeps every proxy out.
+  const syncWith = (env) => cli(['sync', 'db.t'], { env: { no_proxy: undefined, ...env } });
+
   it.each([
     ['HTTP_PROXY', { HTTP_PROXY: `http://${proxy}` }, ['forwarded']],
     ['NO_PROXY', { http_proxy: `http://${proxy}`, NO_PROXY: 'localhost,127.0.0.1' }, []],
@@ -71,7 +74,7 @@ describe('networks', async () => {
     ['a bare host and port', { ...overTls, HTTPS_PROXY: `me:secret@${proxy}`, AWS_CA_BUNDLE: cert }, ['tunnelled']],
     ['AWS_CA_BUNDLE', { ...overTls, AWS_CA_BUNDLE: cert }, []],
   ])('follow %s', async (_, env, ways) => {
-    expect(await cli(['sync', 'db.t'], { env })).toMatchObject({ status: 0, stderr: '' });
+    expect(await syncWith(env)).toMatchObject({ status: 0, stderr: '' });
     expect([...new Set(seen)]).toEqual(ways);
     if (ways[0] === 'forwarded') expect(seen).toHaveLength(sandbox.calls.length);
   });
@@ -82,7 +85,7 @@ describe('networks', async () => {
     [overTls, /self.signed certificate.*AWS_CA_BUNDLE/],
     [{ AWS_CA_BUNDLE: join(folder, 'none.pem') }, /AWS_CA_BUNDLE cannot be read/],
   ])('name the cause of failure %#', async (env, message) => {
-    const { status, stdout, stderr } = await cli(['sync', 'db.t'], { env });
+    const { status, stdout, stderr } = await syncWith(env);
     expect(status).not.toBe(0);
     expect(stdout + stderr).toMatch(message);
     expect(stdout + stderr).not.toContain('hunter2');

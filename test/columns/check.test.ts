@@ -88,6 +88,12 @@ describe('which files sync reads', () => {
     });
   });
 
+  it('leaves to doctor a stub on which queries fail', async () => {
+    plant().write('dt=2024-03-04/b.gz', 'row\n', { modified: NOW });
+    expect(await syncWith()).toMatchObject({ findings: [], unchecked: [expect.stringContaining('doctor names them')] });
+    expect(kindsIn(await examine())).toEqual(['unreadable-files']);
+  });
+
   it('leaves out a partition with a format of its own', async () => {
     const t = plant(from('2024-03-04', 'a|b\nx|y\n'));
     const { SerdeInfo } = t.definition().StorageDescriptor;

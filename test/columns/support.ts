@@ -7,7 +7,7 @@ const DESCRIPTORS = {
   avro: ['ql.io.avro.AvroContainerInputFormat', 'ql.io.avro.AvroContainerOutputFormat', 'serde2.avro.AvroSerDe'],
 };
 
-export function hiveType(type) {
+function hiveType(type) {
   if (typeof type === 'string') return type;
   if (type.array) return `array<${hiveType(type.array)}>`;
   if (type.map) return `map<string,${hiveType(type.map)}>`;

@@ -3,7 +3,7 @@ import { sync } from '../../src/commands/sync.ts';
 import { countReads, listDataFiles, listPartitions } from '../simulation/oracle.ts';
 import { daysFrom, useLake } from '../support/harness.ts';
 
-export const HOUR = 3_600_000;
+const HOUR = 3_600_000;
 export const DAY = 24 * HOUR;
 export const OK = expect.stringMatching(/^(un)?changed$/);
 export const HIDES_DATA = expect.arrayContaining([expect.objectContaining({ hidesData: true })]);

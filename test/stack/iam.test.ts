@@ -92,7 +92,9 @@ describe("the partitions function's role", () => {
   test('allows the daily sync, a backfill, every plan and the alert with no switch on', async () => {
     plant();
     const { resources, allowed, denied } = enforce(BASIC.replace('db.*', 'd*.*'), 'PartitionsRole');
-    expect(await partitions(eventOf(resources.SyncSchedule, time))).toMatchObject({ ok: true });
+    expect(await partitions(eventOf(resources.SyncSchedule, time))).toMatchObject({
+      tables: [{ created: 2, findings: [{ kind: 'new-columns' }] }],
+    });
     for (const command of ['backfill', 'project', 'prune', 'doctor'])
       await partitions({ command, tables: 'db.t', time });
     expect([...denied]).toEqual([]);

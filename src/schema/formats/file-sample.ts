@@ -45,6 +45,8 @@ export interface FileSample extends FileContents {
   problem?: Problem;
   /** The problem is only a line or a footer longer than what is read. */
   tooLarge?: boolean;
+  /** It is a few plain bytes under the name of a compressed file. */
+  stub?: boolean;
 }
 
 export interface SampleOptions {

@@ -20,6 +20,7 @@ import { TooLarge, Unreadable } from './unreadable.ts';
 import type { Values } from './values.ts';
 
 const MAX_TEXT_BYTES = 1_000_000;
+const MAX_STUB_BYTES = 64;
 
 const BINARY_READERS = {
   parquet: async (file: FileBytes) => (await import('./parquet.ts')).readParquet(file),
@@ -141,6 +142,7 @@ async function readInto(sample: FileSample, file: FileBytes, options: SampleOpti
   if (options.dialect && kind.format === 'other' && !hasControlBytes(head.pieces[0] as Buffer))
     kind.format = 'delimited';
   Object.assign(sample, { format: kind.format, compression: head.compression });
+  if (head.problem && head.compression === 'none' && file.size <= MAX_STUB_BYTES) sample.stub = true;
   if (head.problem) throw new Unreadable(head.problem.problem, head.problem.fix);
   if (kind.format === 'other')
     throw new Unreadable(
