@@ -14,11 +14,13 @@ import { isScanned, readContents } from './contents.ts';
 import { type InventorySource, TableInventory } from './inventory.ts';
 import type { KeyRange } from './key-range.ts';
 import { Listing } from './listing.ts';
+import { locate } from './locate.ts';
 import { hashBytes } from './packed-map.ts';
 import { isAboveTable, isInTable } from './paths.ts';
 import type { ReadOptions } from './read.ts';
 import type { PartitionRecord } from './records.ts';
 import { scanTable } from './scan.ts';
+import { isUnderscoreValue } from './underscores.ts';
 
 // Neither Glue nor S3 can be read in the other's order, so a table that outlasts a run is read in three stages:
 //   catalog     remembers only the partitions that no look-up by a folder's values would find;
@@ -74,8 +76,16 @@ function toggleChecksum({ checksums }: PiecePosition, partition: PartitionRecord
   checksums[hash % CHECKSUM_BUCKETS] = (checksums[hash % CHECKSUM_BUCKETS] ?? 0) ^ (hash >>> 12);
 }
 
-/** Partitions that await their data are many and known to be empty, so they would spoil every checksum. */
-const isException = ({ regular, own }: PartitionRecord): boolean => !regular || own?.filled === false;
+/**
+ * Partitions that await their data are many and known to be empty, so they would spoil every checksum. No scan comes
+ * by an excluded one.
+ */
+const isException = ({ listing }: TableInventory, { regular, own, path }: PartitionRecord): boolean =>
+  !regular || own?.filled === false || listing.excludes(path);
+
+/** The scan stops at such a folder, so none of the partitions in it is looked up. */
+const isUnderUnderscore = (inventory: TableInventory, { path }: PartitionRecord): boolean =>
+  `/${path}`.includes('/_') && isUnderscoreValue(inventory, locate({ ...inventory, range: {} }, path).folder);
 
 /** Whether a partition may read a folder of the table without being found by that folder's values. */
 export function isAlias({ layout, listing }: TableInventory, { id, values, path, regular }: PartitionRecord): boolean {
@@ -115,10 +125,10 @@ class PieceReader<Detail> {
     const { round } = await this.#readRound(false);
     for (const partition of round.partitions()) {
       const { id, values, location } = partition;
-      if (isAlias(round, partition))
+      if (isAlias(round, partition) || isUnderUnderscore(round, partition))
         position.aliases.push({ Values: values, StorageDescriptor: { Location: location } });
       else if (id && String(values) !== String(formatValues(round.layout, id))) position.respelt = true;
-      if (isException(partition)) position.exceptions = true;
+      if (isException(round, partition)) position.exceptions = true;
       else toggleChecksum(position, partition);
     }
     if (position.aliases.length > MAX_ALIASES)
@@ -138,7 +148,7 @@ class PieceReader<Detail> {
       if (piece.size >= this.#pieceSize) scan.drain();
     }
     await Promise.all([lookUpIds(item.aws, piece, ids, position.respelt), this.#addAliases(piece)]);
-    for (const partition of piece.partitions()) if (!isException(partition)) toggleChecksum(position, partition);
+    for (const partition of piece.partitions()) if (!isException(piece, partition)) toggleChecksum(position, partition);
     this.#pieceSize = Math.min(MAX_PIECE_SIZE, this.#pieceSize * 2);
     position.remaining = scan.remaining();
     if (position.remaining.length === 0) {
@@ -153,7 +163,7 @@ class PieceReader<Detail> {
     const { round, original } = await this.#readRound(source.inspect !== undefined);
     const mayBeEmpty = (partition: PartitionRecord): boolean =>
       options.findEmpty === true && position.checksums[hashValues(partition) % CHECKSUM_BUCKETS] !== 0;
-    const suspects = [...round.partitions()].filter((each) => isException(each) || mayBeEmpty(each));
+    const suspects = [...round.partitions()].filter((each) => isException(round, each) || mayBeEmpty(each));
     const scanned = suspects.flatMap(({ path }) => (isScanned(source, path) ? path : []));
     const contents = await readContents(round, scanned, 'existence');
     const piece = new TableInventory(source, 'partitions');

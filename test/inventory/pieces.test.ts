@@ -5,6 +5,7 @@ import { project } from '../../src/commands/project.ts';
 import { prune } from '../../src/commands/prune.ts';
 import { sync } from '../../src/commands/sync.ts';
 import { columnsOf } from '../doctor/support.ts';
+import { JSON_LINE, PARQUET } from '../health/support.ts';
 import { daysFrom, fill, useLake, YMD } from '../support/harness.ts';
 
 const { sandbox, table, run } = await useLake();
@@ -38,6 +39,20 @@ function troubled() {
   return t;
 }
 
+/** Partitions that were registered by hand, in folders that no scan enters. */
+function passedOver() {
+  const t = table(['region', 'dt'], [], { format: 'parquet', parameters: { exclusions: '["s3://lake/t/meta/**"]' } });
+  const add = (region, day, name, body) => {
+    t.write(`${region}/${day}/${name}`, body, { modified: new Date(day) });
+    t.register([region, day], `${region}/${day}/`);
+  };
+  for (const region of ['ap', 'eu', 'us'])
+    for (const day of daysFrom('2020-01-01', 1500)) add(region, day.join('-'), 'a.parquet', PARQUET);
+  add('meta', '2023-01-01', 'a.json', JSON_LINE);
+  add('_unknown', '2023-01-01', 'a.parquet', PARQUET);
+  return t;
+}
+
 /** Stops the first run before it has read anything, then follows `next` with runs that stop at the first chance. */
 async function inPieces(command, input) {
   const stop = new AbortController();
@@ -67,6 +82,8 @@ describe('a large table that is resumed comes to the same end as one read whole'
   it.each([
     ['sync', sync, {}, troubled],
     ['sync with lookback', sync, { lookback: 400 }, troubled],
+    ['sync, with partitions in excluded and hidden folders', sync, {}, passedOver],
+    ['doctor, with the same', doctor, {}, passedOver],
     ['backfill', backfill, {}, troubled],
     ['doctor', doctor, {}, troubled],
     ['doctor --fix --yes', doctor, { fix: true, yes: true }, troubled],
