@@ -18,10 +18,8 @@ type Gate = (path: string, id: PartitionId) => Ruling;
 const gates = new WeakMap<TableInventory, Promise<Gate>>();
 
 async function buildGate(inventory: TableInventory): Promise<Gate> {
-  const { listing, extent, range } = inventory;
-  const isRanged = (range.from ?? range.until) !== undefined;
-  if (extent !== 'whole' || (isRanged && inventory.countFolders((_, registered) => !registered) > 0))
-    await lookForMarkers(listing);
+  const { listing, extent } = inventory;
+  if (extent !== 'whole') await lookForMarkers(listing);
   const managed = new Map((await findManagedFolders(inventory)).map((folder) => [folder.root, folder]));
   const testBranch = managed.has('') ? undefined : await probeBranches(inventory);
   return (path, id) => {

@@ -36,16 +36,17 @@ async function lookInMetadata(listing: Listing): Promise<void> {
 /** Lists the places where a marker would be, if the scan may have passed them by. */
 export async function lookForMarkers(listing: Listing): Promise<void> {
   if (!['parquet', 'orc', 'avro'].includes(storageFormat(listing.table).kind)) return;
-  const { folders, truncated } = await listing.page({ delimited: true, limit: ENTRIES_PROBED });
+  const { folders, truncated } = await listing.keptPage({ delimited: true, limit: ENTRIES_PROBED });
   const last = folders.at(-1) ?? '';
-  if (truncated && last < '_delta_log/') await listing.page({ under: '_delta_log/', limit: 1 });
+  if (truncated && last < '_delta_log/') await listing.keptPage({ under: '_delta_log/', limit: 1 });
   await lookInMetadata(listing);
 }
 
 /** Those of the managed folders that the table's partitions lie in or above. Any other is a stray like the rest. */
 export async function findManagedFolders(inventory: TableInventory): Promise<ManagedFolder[]> {
-  const { listing } = inventory;
-  await lookInMetadata(listing);
+  const { listing, range } = inventory;
+  // A scan of some dates starts after the markers, or ends before them.
+  await ((range.from ?? range.until) === undefined ? lookInMetadata(listing) : lookForMarkers(listing));
   return listManagedFolders(listing).filter(({ root }) =>
     ['inner', 'partition'].includes(locate(inventory, root).kind),
   );

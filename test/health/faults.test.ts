@@ -7,7 +7,7 @@ import { freshness } from '../../src/commands/freshness.ts';
 import { sync } from '../../src/commands/sync.ts';
 import { markQueryResults } from '../../src/inventory/query-results.ts';
 import { findDefinitionFaults } from '../../src/schema/definition.ts';
-import { NOW, useLake } from '../support/harness.ts';
+import { daysFrom, NOW, useLake } from '../support/harness.ts';
 import { crowd, DAYS, dailyParquet, entryRunner, JSON_LINE, kindsAndExamples, PARQUET, settings } from './support.ts';
 
 const lake = await useLake();
@@ -89,6 +89,16 @@ describe('a table format catalogued as plain files', () => {
     ])
       expect((await entry(command, input)).findings).toMatchObject([{ problem: expect.stringContaining(format) }]);
     expect(Object.keys(t.partitions())).toEqual(DAYS);
+  });
+
+  it.each(MARKERS)('is found in %s with lookback, when every folder has its partition', async (_, marker) => {
+    const t = table(['dt'], [], { format: 'parquet' });
+    for (const day of daysFrom('2020-11-20', 1200).map((fields) => fields.join('-'))) {
+      t.write(`dt=${day}/a.parquet`, PARQUET, { modified: new Date(day) });
+      t.register([day], `dt=${day}/`);
+    }
+    t.write(marker, '{}');
+    expect(await entry(sync, { lookback: 3 })).toMatchObject({ created: 0, findings: [{ kind: 'table-format' }] });
   });
 
   it.each(MARKERS)('is found in %s without partition keys', async (_, marker) => {
