@@ -97,7 +97,7 @@ export const FINDING_KINDS = {
   'missed-events': {
     problem: (count) => `S3 events are not arriving: ${plural(count, 'folder')} with data waited over an hour for sync`,
     fix: () =>
-      "Check that the bucket sends events, with uncrawl enable-events; then stack.eventPrefixes, and the events function's log.",
+      "If events were turned on after these landed, nothing is wrong. Otherwise check that the bucket sends events, with uncrawl enable-events; then stack.eventPrefixes, and the events function's log.",
     hidesData: false,
     catalogOnly: true,
   },
