@@ -99,6 +99,9 @@ export function inferDeclaredSchema(samples: FileSample[], partitionKeys: string
     serde: SERDES[format] ?? '',
     serdeParameters: {},
     parameters: format === 'avro' ? { 'avro.schema.literal': buildAvroLiteral(samples, columns) } : {},
-    notes: leftOut.map((name) => `The struct field ${quoted(name)} was left out, as Hive cannot spell its name.`),
+    notes: leftOut.map(
+      (name) =>
+        `The struct field ${quoted(name)} was left out, as Hive cannot spell its name. Sync reports it until its path is under ignoreColumns.`,
+    ),
   };
 }

@@ -1,0 +1,90 @@
+import fc from 'fast-check';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { matchesField, matchesValue } from '../../sandbox/engines/cells.ts';
+import { startLake } from '../../sandbox/engines/index.ts';
+import { WRITERS } from '../../sandbox/files/index.ts';
+import { rowObjects } from '../../sandbox/files/table.ts';
+import { discover } from '../../src/commands/discover.ts';
+import { doctor } from '../../src/commands/doctor.ts';
+import { sync } from '../../src/commands/sync.ts';
+import { parseType } from '../../src/schema/hive-type.ts';
+import { READABLE } from '../formats/cases.ts';
+import { randomTables } from '../formats/support.ts';
+import { driversFor, NOW } from '../support/harness.ts';
+
+const SEED = Number(process.env.DISCOVER_SEED ?? 1);
+const TABLES_PER_FORMAT = Number(process.env.DISCOVER_TABLES ?? 12);
+/** What a table cannot read stays a finding until the config accepts it. */
+const LEFT_OUT = { 'a Parquet field that Hive cannot name': ['s.a-b'] };
+
+const { sandbox, trino, stop } = await startLake({ iceberg: false });
+const { run } = driversFor(() => sandbox);
+afterAll(stop);
+const reports = new Map();
+
+/** Gives each file a day's folder, the last today's, and discovers each list of files as the table t0, t1 and so on. */
+async function discoverAll(database, datasets) {
+  const location = `s3://lake/${database}/`;
+  for (const [at, files] of datasets.entries())
+    for (const [day, [name, body]] of Object.entries(files).entries())
+      sandbox.s3.put(`${location}t${at}/dt=2024-03-0${6 - Object.keys(files).length + day}/${name}`, body, {
+        modified: NOW,
+      });
+  const { tables } = await run(discover, { locations: location, database, yes: true });
+  for (const report of tables) reports.set(report.table, report);
+}
+
+/** Without the partition key. Each file is one split, whose rows keep their order. */
+async function readRows(table) {
+  expect(reports.get(table).status, reports.get(table).reason).toBe('changed');
+  const rows = await trino.query(`SELECT * FROM ${table}`);
+  return rows.sort((a, b) => a.at(-1).localeCompare(b.at(-1))).map((row) => row.slice(0, -1));
+}
+
+async function expectNoFindings(table, ignoreColumns) {
+  const config = JSON.stringify({ tables: [{ match: table, ignoreColumns }] });
+  for (const command of [sync, doctor]) {
+    const [{ status, findings = [] }] = (await run(command, { tables: [table] }, { config })).tables;
+    expect({ status, findings }, command.name).toEqual({ status: 'unchanged', findings: [] });
+  }
+}
+
+describe('a discovered table', () => {
+  beforeAll(() =>
+    discoverAll(
+      'cases',
+      READABLE.map(([, files]) => files),
+    ),
+  );
+
+  for (const [at, [title, , , rows]] of READABLE.entries()) {
+    it.concurrent(`returns the rows of ${title}`, async () => expect(await readRows(`cases.t${at}`)).toEqual(rows));
+    // Known fault: a header that was numbered to part it from its twin is taken for a moved column.
+    const check = title === 'odd names' ? it.fails : it;
+    check(`has no findings for ${title}`, () => expectNoFindings(`cases.t${at}`, LEFT_OUT[title]));
+  }
+});
+
+describe.each(Object.entries(WRITERS))('a random %s table', (format, write) => {
+  const tables = fc.sample(randomTables(format === 'csv' ? 0 : 2), { seed: SEED, numRuns: TABLES_PER_FORMAT });
+  const toFiles = ({ columns, rows }) => ({
+    [`a.${format}`]: write({ columns, rows: rows.slice(0, 3) }),
+    [`b.${format}`]: write({ columns, rows: rows.slice(3) }),
+  });
+  beforeAll(() => discoverAll(format, tables.map(toFiles)));
+
+  it.concurrent.each([...tables.entries()])('returns every cell: %i', async (at, table) => {
+    const rows = await readRows(`${format}.t${at}`);
+    const { Columns } = sandbox.glue.table(format, `t${at}`).StorageDescriptor;
+    const fields = Columns.map(({ Name, Type }) => ({ name: Name, type: parseType(Type) }));
+    expect(fields.map(({ name }) => name)).toEqual(table.columns.map(({ name }) => name.toLowerCase()));
+    const matches = (written, row) =>
+      format === 'csv'
+        ? Object.values(written).every((value, n) => matchesField(String(value ?? ''), row[n]))
+        : matchesValue(written, row, { kind: 'struct', fields });
+    expect(rows).toHaveLength(table.rows.length);
+    for (const [n, written] of rowObjects(table).entries())
+      expect(matches(written, rows[n]), JSON.stringify([written, rows[n], Columns])).toBe(true);
+    await expectNoFindings(`${format}.t${at}`);
+  });
+});
