@@ -114,7 +114,7 @@ export function addValue(values: Values, text: string): void {
 }
 
 /** Adds what `more` saw to `values`, which comes to share nothing with it. */
-export function addValues(values: Values, more: Values): Values {
+function addValues(values: Values, more: Values): Values {
   if ((more.longest?.length ?? -1) > (values.longest?.length ?? -1)) values.longest = more.longest;
   values.unlike = { ...more.unlike, ...values.unlike };
   values.unread = { ...more.unread, ...values.unread };
