@@ -2,9 +2,10 @@ import type * as z from 'zod';
 import { backfill as backfillCommand } from './commands/backfill.ts';
 import { costs as costsCommand } from './commands/costs.ts';
 import { discover as discoverCommand } from './commands/discover.ts';
-import { doctor as doctorCommand } from './commands/doctor.ts';
+import { doctorWithPage as doctorCommand } from './commands/doctor-page.ts';
 import { enableEvents as enableEventsCommand } from './commands/enable-events.ts';
 import { freshness as freshnessCommand } from './commands/freshness.ts';
+import { init as initCommand } from './commands/init.ts';
 import { project as projectCommand } from './commands/project.ts';
 import { prune as pruneCommand } from './commands/prune.ts';
 import { retire as retireCommand } from './commands/retire.ts';
@@ -45,6 +46,8 @@ const asFunction =
   (options?: Options<z.input<Schema>>, environment?: Environment): Promise<Output> =>
     command.execute(options ?? {}, environment);
 
+/** Writes a config from the account's crawlers and tables. */
+export const init = asFunction(initCommand);
 /** Makes every folder visible exactly once, and creates today's partitions before the data. */
 export const sync = asFunction(syncCommand);
 /** Registers the folders in a date range, or in the whole table. */

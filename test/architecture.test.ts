@@ -6,6 +6,8 @@ import { expect, it } from 'vitest';
 const LAYERS = [
   'cli',
   'commands',
+  'init',
+  'page',
   'costs',
   'crawlers',
   'doctor',

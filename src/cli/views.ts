@@ -4,11 +4,13 @@ import { discoverViews } from './views/discover.ts';
 import { doctorViews } from './views/doctor.ts';
 import { eventViews } from './views/events.ts';
 import { freshnessViews } from './views/freshness.ts';
+import { initView } from './views/init.ts';
 import { partitionViews } from './views/partitions.ts';
 import { projectionViews } from './views/projection.ts';
 
 /** Every command, in the order of the help. */
 export const VIEWS: View[] = [
+  initView,
   ...partitionViews,
   ...eventViews,
   ...discoverViews,

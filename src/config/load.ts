@@ -16,7 +16,7 @@ import { printable } from '../text.ts';
 import { type Config, configSchema } from './schema.ts';
 import { type Path, pathText, validate } from './validate.ts';
 
-const DEFAULT_FILE = 'uncrawl.yml';
+export const DEFAULT_FILE = 'uncrawl.yml';
 const MAX_CONFIG_BYTES = 2 * 1024 * 1024;
 /** With its aliases written out, in characters and `NODE_SIZE` for each key, value, list or map. */
 const MAX_EXPANDED_SIZE = 8 * 1024 * 1024;

@@ -15,7 +15,8 @@ export const bucketName = text(
 
 const arn = (what: string, rest: string) => text(`the ARN of ${what}`, new RegExp(`^arn:aws[a-z-]*:${rest}$`));
 
-const emails = listOf(text('an email address', /^[\w.+'=-]+@[\w-]+(\.[\w-]+)+$/), 50);
+export const emailAddress = text('an email address', /^[\w.+'=-]+@[\w-]+(\.[\w-]+)+$/);
+const emails = listOf(emailAddress, 50);
 
 const allow = section({
   repairPartitions: flag

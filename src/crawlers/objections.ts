@@ -7,7 +7,7 @@ import { type Blocker, blockUnchecked } from './blockers.ts';
 import type { Coverage } from './coverage.ts';
 
 /** New data shows in these with no partition being added. */
-const SELF_KEEPING: TableKind[] = ['unpartitioned', 'iceberg', 'delta', 'view'];
+export const SELF_KEEPING: TableKind[] = ['unpartitioned', 'iceberg', 'delta', 'view'];
 
 const needsNoSync = (table: Table): boolean =>
   SELF_KEEPING.includes(tableKind(table)) || (isProjected(table) && projectionOwner(table) === 'hand');

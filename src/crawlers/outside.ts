@@ -32,9 +32,20 @@ function takes(field: string, value: number): boolean {
   });
 }
 
+const readCron = (expression = ''): string[] => /^cron\(\s*(\S+)\s+(\S+)/.exec(expression)?.slice(1) ?? [];
+
+/** The minutes after midnight at which a schedule fires, on the days that it does. */
+export function listCronMinutes(expression: string | undefined): number[] {
+  const [minutes, hours] = readCron(expression);
+  if (!minutes || !hours) return [];
+  return [...Array(DAY_MS / MINUTE_MS).keys()].filter(
+    (at) => takes(minutes, at % 60) && takes(hours, Math.floor(at / 60)),
+  );
+}
+
 /** Goes by the time of day alone, which Glue takes in UTC. */
 export function fitsSchedule(expression: string | undefined, start: number): boolean {
-  const [, minutes, hours] = /^cron\(\s*(\S+)\s+(\S+)/.exec(expression ?? '') ?? [];
+  const [minutes, hours] = readCron(expression);
   if (!minutes || !hours) return false;
   return Array.from({ length: MAX_DELAY_MINUTES + 1 }, (_, delay) => new Date(start - delay * MINUTE_MS)).some(
     (due) => takes(minutes, due.getUTCMinutes()) && takes(hours, due.getUTCHours()),

@@ -4,6 +4,7 @@ import type { Coverage } from '../columns/check.ts';
 import { changeColumns, withChanges } from '../columns/follow.ts';
 import { planRefresh } from '../columns/refresh.ts';
 import type { ColumnChange, ColumnPlan } from '../columns/settle.ts';
+import type { TableInventory } from '../inventory/inventory.ts';
 import { Applied, applyPartitionChanges } from '../partitions/apply.ts';
 import { planChanges } from '../partitions/reconcile.ts';
 import type { Finding } from '../run/finding.ts';
@@ -110,15 +111,19 @@ function reportPlan(table: Table, diagnosis: Diagnosis, plan: Changes, failure?:
   return { ...report(table, diagnosis, false, failure), plan, ...(fixed && { status: 'changed' }) };
 }
 
+/** Sees the inventory that a table's findings rest on, if it was read whole, and sees it again after a fix. */
+export type OnExamined = (table: Table, inventory: TableInventory | undefined) => Promise<void>;
+
 /** Examines one table and, if asked, plans or applies the safe fixes. */
 export async function doctorTable(
   item: TableContext,
   examined: Table,
-  { fix, yes, allFolders }: { fix?: boolean; yes?: boolean; allFolders?: boolean },
+  { fix, yes, allFolders, onExamined }: { fix?: boolean; yes?: boolean; allFolders?: boolean; onExamined?: OnExamined },
 ): Promise<DoctorReport> {
   const steps = new Steps(item, examined);
   const firstReader = doctorReader(item, examined, steps);
   const before = await examineTable(item, examined, firstReader, allFolders);
+  await onExamined?.(examined, firstReader.whole);
   if (!fix || !mayFix(before)) return report(examined, before);
 
   const { table, written, failure: refusal } = await fixColumns(item, examined, before.plan, !yes);
@@ -141,6 +146,7 @@ export async function doctorTable(
     await fixPartitions(item, table, reader, applied, false);
     after = await lookAgain(item, table, reader, allFolders);
   }
+  await onExamined?.(table, reader.whole);
   const remaining = { ...after, tallies: { ...after.tallies, ...left.tallies } };
   return { ...report(table, remaining, isChanged(), failure ?? applied.failure), ...count() };
 }

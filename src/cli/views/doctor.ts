@@ -1,4 +1,4 @@
-import { doctor } from '../../commands/doctor.ts';
+import { doctorWithPage } from '../../commands/doctor-page.ts';
 import { prune } from '../../commands/prune.ts';
 import type { Changes, DoctorReport } from '../../doctor/fix.ts';
 import type { PruneReport } from '../../prune/prune.ts';
@@ -104,4 +104,4 @@ function renderPrune({ tables, dryRun, restoring }: Report<PruneReport> & { rest
   return `${grid(tables, columns, details)}\n\n${countEntries(tables)}. ${outcome}${undo}`;
 }
 
-export const doctorViews: View[] = [view(doctor, renderDoctor), view(prune, renderPrune)];
+export const doctorViews: View[] = [view(doctorWithPage, renderDoctor), view(prune, renderPrune)];
