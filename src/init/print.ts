@@ -8,7 +8,7 @@ const comment = (lines: (string | false | undefined)[]): string | undefined =>
 export const recommendEvents = (tables: string[]): string[] =>
   tables.length > 0
     ? [
-        `With events: true, new folders would show in seconds instead of at the next sync: ${listExamples(tallyUp(tables))}.`,
+        `With events: true and uncrawl enable-events, new folders would show in seconds instead of at the next sync: ${listExamples(tallyUp(tables))}.`,
       ]
     : [];
 

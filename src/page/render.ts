@@ -36,10 +36,10 @@ const html = (strings: TemplateStringsArray, ...parts: Part[]): Markup =>
 
 const hashSource = (text: string): string => `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
 
-function rankTable({ findings, status }: DoctorReport): number {
+function rankTable({ findings, status }: DoctorReport, isExamined: boolean): number {
   if (findings.length > 0) return findings.some(({ hidesData }) => hidesData) ? 0 : 2;
-  if (status === 'failed') return 1;
-  return status === 'skipped' ? 3 : 4;
+  if (status === 'skipped') return 3;
+  return status === 'failed' || !isExamined ? 1 : 4;
 }
 
 /** The days in each state that is a fault. */
@@ -65,7 +65,7 @@ function renderCalendar(calendar: Calendar | undefined, { status }: DoctorReport
   return status !== 'skipped' && html`<p class="dim">No calendar: its days could not be told from its folders.</p>`;
 }
 
-/** One page that needs no other file and loads none. */
+/** One page that needs no other file and loads none. `calendars` has an entry for each table that was examined. */
 export function renderPage(
   { tables, done }: { tables: DoctorReport[]; done: boolean },
   calendars: Map<string, Calendar | undefined>,
@@ -73,7 +73,12 @@ export function renderPage(
 ): string {
   const rows = tables.map((report) => {
     const badDays = countBadDays(calendars.get(report.table));
-    return { report, rank: rankTable(report), badDays, weight: badDays.reduce((sum, { count }) => sum + count, 0) };
+    return {
+      report,
+      rank: rankTable(report, done || calendars.has(report.table)),
+      badDays,
+      weight: badDays.reduce((sum, { count }) => sum + count, 0),
+    };
   });
   rows.sort((a, b) => a.rank - b.rank || b.weight - a.weight);
   const troubled = rows.filter(({ rank }) => rank < TROUBLED_VERDICTS).length;

@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { doctorWithPage } from '../../src/commands/doctor-page.ts';
-import { scratchFolder, useLake } from '../support/harness.ts';
+import { renderPage } from '../../src/page/render.ts';
+import { NOW, scratchFolder, useLake } from '../support/harness.ts';
 
 const { table, run } = await useLake();
 
@@ -71,6 +72,11 @@ it('refuses a path that it cannot write before it fixes anything', async () => {
   for (const html of [join(scratchFolder(), 'none/page.html'), scratchFolder()])
     await expect(run(doctorWithPage, { tables: 'db.t', fix: true, yes: true, html })).rejects.toThrow(/^html: /);
   expect(t.partitions()).toEqual({});
+});
+
+it('does not pass a table that the run left unfinished', () => {
+  const tables = [{ table: 'db.t', status: 'unchanged', notes: [], findings: [] }];
+  expect(renderPage({ tables, done: false }, new Map(), NOW)).toContain('Could not be checked');
 });
 
 it("stays out of the handlers' bundles", () => {

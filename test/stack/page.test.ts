@@ -78,7 +78,7 @@ test('filters 3,000 tables, and draws only the calendars that are opened', async
   const calendar = Array.from({ length: 36 }, (_, at) => [`${2000 + at}-01`, '1'.repeat(31)]);
   writeFileSync(file, renderPage({ tables, done: false }, new Map(tables.map((each) => [each.table, calendar])), NOW));
   const { page, surprises, names } = await open();
-  expect(await page.locator('.alarm').textContent()).toMatch(/stopped before the end/);
+  expect(await page.locator('p.alarm').textContent()).toMatch(/stopped before the end/);
   expect(await page.locator('.month').count()).toBe(0);
   await page.getByLabel('Filter').fill('t2999');
   expect(await names()).toEqual(['db.t2999']);
