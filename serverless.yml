@@ -1,5 +1,5 @@
 # Settings belong in uncrawl.yml. infra/plugin.cjs checks that file, builds the handlers and gives the
-# ${uncrawl:...} values below.
+# ${uncrawl:...} values below. `uncrawl stack --out` reads the functions from this file too (infra/template.ts).
 service: uncrawl
 configValidationMode: error
 
@@ -21,7 +21,7 @@ provider:
     lambda:
       logFormat: JSON
   environment:
-    UNCRAWL_CONFIG: uncrawl.yml
+    UNCRAWL_CONFIG: ${uncrawl:configFile}
     UNCRAWL_STATE: ${uncrawl:state}
     ALERT_TOPIC_ARN: ${uncrawl:topic}
     STATE_MACHINE_ARN: ${uncrawl:stateMachine}
@@ -33,7 +33,7 @@ package:
   excludeDevDependencies: false
   patterns:
     - "!**"
-    - uncrawl.yml
+    - ${uncrawl:configFile}
 
 functions:
   partitions:

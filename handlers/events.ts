@@ -1,6 +1,6 @@
 import type { Context as LambdaContext, SQSBatchResponse, SQSEvent } from 'aws-lambda';
 import { createEventsCommand } from '../src/commands/events.ts';
-import { loadConfig } from '../src/config/load.ts';
+import { readFunctionConfig } from './config.ts';
 import { logger, logReport, watchDeadline } from './lambda.ts';
 import { emitCounts } from './metrics.ts';
 import { createdIn } from './reply.ts';
@@ -13,7 +13,7 @@ const events = createEventsCommand();
 /** A throw brings the whole batch back, so it throws only if no table can be worked on. */
 export async function handler(event: SQSEvent, lambda: LambdaContext): Promise<SQSBatchResponse> {
   logger.addContext(lambda);
-  const config = loadConfig();
+  const config = await readFunctionConfig();
   const environment = { ...watchDeadline(lambda), config, aws: rightsFor(events.name, config) };
   const { retry, unreadable, ...report } = await events.execute({ Records: event?.Records }, environment);
   if (unreadable.length > 0)

@@ -1,7 +1,7 @@
 import { Metrics, MetricUnit } from '@aws-lambda-powertools/metrics';
 import { freshness } from '../src/commands/freshness.ts';
 import { watermark } from '../src/commands/watermark.ts';
-import { loadConfig } from '../src/config/load.ts';
+import type { Config } from '../src/config/schema.ts';
 import { settingsFinder } from '../src/config/settings.ts';
 import type { FreshnessReport } from '../src/freshness/report.ts';
 import type { Report } from '../src/run/report.ts';
@@ -15,11 +15,11 @@ const COUNTS = {
   TablesFailed: 'failed',
 };
 
-function publishMetrics(report: Report): void {
+function publishMetrics(report: Report, config: Config): void {
   const metrics = new Metrics({ namespace: 'Uncrawl', serviceName: 'uncrawl' });
   const tables = report.tables as FreshnessReport[];
   if (report.command === freshness.name) {
-    const settingsFor = settingsFinder(loadConfig(), {});
+    const settingsFor = settingsFinder(config, {});
     for (const { table, ageSeconds } of tables) {
       if (ageSeconds === undefined || !settingsFor(table).freshness?.metrics) continue;
       metrics.singleMetric().addDimension('table', table).addMetric('TableAge', MetricUnit.Seconds, ageSeconds);

@@ -4,13 +4,13 @@ import middy from '@middy/core';
 import type { Context as LambdaContext } from 'aws-lambda';
 import { Aws } from '../src/aws/aws.ts';
 import { instant } from '../src/config/fields.ts';
-import { loadConfig } from '../src/config/load.ts';
 import type { Config } from '../src/config/schema.ts';
 import { describeRun, type Handover, type RunOutcome } from '../src/run/alert.ts';
 import type { Command } from '../src/run/command.ts';
 import type { Environment } from '../src/run/context.ts';
 import { needsAttention, type Report } from '../src/run/report.ts';
 import { openStateStore } from '../src/state/store.ts';
+import { readFunctionConfig } from './config.ts';
 import { listPatterns, readEvent } from './event.ts';
 import { handOver } from './handover.ts';
 import { emitCounts, SERVICE } from './metrics.ts';
@@ -48,7 +48,7 @@ export interface HandlerOptions {
   commands: Command[];
   environment?: Environment;
   /** Sees each report before the alert goes out. */
-  onReport?(report: Report): void;
+  onReport?(report: Report, config: Config): void;
 }
 
 function watchMargin(lambda: LambdaContext, { ms, share }: typeof SOFT_MARGIN): () => boolean {
@@ -83,8 +83,7 @@ export function logReport({ tables, ...summary }: Report): void {
   logger.info('Run ended', { ...summary, tables: tables.length });
 }
 
-function runnerFor({ commands, environment, onReport }: HandlerOptions, lambda: LambdaContext): Runner {
-  const config = loadConfig();
+function runnerFor({ commands, environment, onReport }: HandlerOptions, lambda: LambdaContext, config: Config): Runner {
   const limits = watchDeadline(lambda);
   return {
     commands,
@@ -105,7 +104,7 @@ function runnerFor({ commands, environment, onReport }: HandlerOptions, lambda: 
       const savePruned = openStateStore(config) ? undefined : refuseToPrune;
       const report = await command.execute(input, { savePruned, ...environment, ...limits, aws, config });
       logReport(report);
-      onReport?.(report);
+      onReport?.(report, config);
       return report;
     },
   };
@@ -132,7 +131,7 @@ export function createHandler(options: HandlerOptions) {
   return middy<unknown, object>({ timeoutEarlyInMillis: 0 })
     .use(injectLambdaContext(logger))
     .handler(async (event, lambda) => {
-      const runner = runnerFor(options, lambda);
+      const runner = runnerFor(options, lambda, await readFunctionConfig());
       const isStep = Object.hasOwn(Object(event), 'stateMachine');
       return isStep ? runStep(event, runner) : answer(event, runner);
     });

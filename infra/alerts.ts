@@ -59,6 +59,16 @@ const NEW_TOPIC: Resources = {
   },
 };
 
+const inPartition = (name: string) => ({ 'Fn::Equals': [ref('AWS::Partition'), name] });
+export const CONDITIONS = { InChina: inPartition('aws-cn'), InGovCloud: inPartition('aws-us-gov') };
+
+/** `text` with its link to the console of the stack's own partition. */
+function linkToOwnConsole(text: string): Value {
+  const at = (host: string): string => text.replace(CONSOLE, `https://${host}`);
+  const elsewhere = { 'Fn::If': ['InGovCloud', at('console.amazonaws-us-gov.com'), text] };
+  return { 'Fn::If': ['InChina', at('console.amazonaws.cn'), elsewhere] };
+}
+
 /** A rule that publishes `lines` as plain text, with each `<name>` taken from the event by `paths`. */
 const rule = (topic: Value, Description: string, EventPattern: object, paths: object, lines: string[]): Resource => ({
   Type: 'AWS::Events::Rule',
@@ -72,7 +82,7 @@ const rule = (topic: Value, Description: string, EventPattern: object, paths: ob
         DeadLetterConfig: { Arn: arnOf('UndeliveredQueue') },
         InputTransformer: {
           InputPathsMap: { region: '$.region', time: '$.time', ...paths },
-          InputTemplate: lines.map((line) => `"${line}"`).join('\n'),
+          InputTemplate: linkToOwnConsole(lines.map((line) => `"${line}"`).join('\n')),
         },
       },
     ],

@@ -3,6 +3,8 @@ import { ownFolder, privateBucket, type WritableFolder } from './buckets.ts';
 import { type Resources, ref, regionalArn, sub, type Value } from './cloudformation.ts';
 
 const RESULT_DAYS = 7;
+/** Athena names a result after its query's id. Tables may lie below the result location, and must stay unwritable. */
+const RESULT_NAMES = '????????-????-????-????-????????????.*';
 
 /** Where the freshness function runs its queries and keeps their results. */
 export interface Queries {
@@ -18,7 +20,7 @@ export function queriesOf(config: Config): Queries {
   const own = config.athena?.workgroup;
   if (own) {
     const workgroupArn = regionalArn('athena', `workgroup/${own}`);
-    const results = ownFolder(config, 'athena.outputLocation', config.athena?.outputLocation);
+    const results = ownFolder(config, 'athena.outputLocation', config.athena?.outputLocation, RESULT_NAMES);
     return { workgroup: own, workgroupArn, results, resources: {} };
   }
   const { resources, ...results } = privateBucket('ResultsBucket', {

@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { type BuildOptions, build } from 'esbuild';
 import { writeDeclarations, writeLicences } from './package-files.ts';
 import { shakeLibraries, useLambdaProxyAgent } from './shake.ts';
@@ -19,11 +20,15 @@ const bundle = {
 const requireShim =
   "import{createRequire as uncrawlCreateRequire}from'node:module';const require=uncrawlCreateRequire(import.meta.url);";
 
+rmSync('dist/cli', { recursive: true, force: true });
 const results = await Promise.all([
   build({
     ...bundle,
     entryPoints: { cli: 'src/cli/main.ts' },
     outdir: 'dist',
+    // What only some commands need is loaded when they run.
+    splitting: true,
+    chunkNames: 'cli/[name]-[hash]',
     banner: { js: `#!/usr/bin/env node\n${requireShim}` },
   }),
   build({ ...bundle, entryPoints: ['src/index.ts'], outdir: 'dist', banner: { js: requireShim } }),

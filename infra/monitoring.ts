@@ -5,6 +5,8 @@ import { runsDaily, type Schedule, scheduleLabel } from './schedules.ts';
 const HOUR = 3600;
 /** A day, the hour that daylight saving can add to it, and time for a run and its retries. */
 const HOURS_WITHOUT_A_RUN = 26;
+/** cfn-lint 1.47 takes `WarmUpConfiguration`, which CloudFormation documents, for an unknown property. */
+const ALLOW_WARM_UP = { 'cfn-lint': { config: { ignore_checks: ['E3002'] } } };
 
 const dimensions = (values: Record<string, Value>) => Object.entries(values).map(([Name, Value]) => ({ Name, Value }));
 
@@ -87,9 +89,10 @@ export function alarms(topic: Value, schedules: Schedule[], scanBudgetBytes: num
   }
   for (const schedule of schedules.filter(({ times }) => times.some(runsDaily))) {
     const { name, detail, zone } = schedule;
-    resources[`${name}MissedAlarm`] = alarm(
-      `the daily ${detail.command} (${zone}) did not run`,
-      `No scheduled run has ended in ${HOURS_WITHOUT_A_RUN} hours. Check that the schedule is enabled, and the function's log. A new stack is in this state until its first scheduled run.`,
+    const missed = alarm(
+      // A name follows its logical id alone: CloudFormation cannot hand it from one alarm to another.
+      `the daily ${detail.command}${name === capitalized(detail.command) ? '' : ` for ${zone}`} did not run`,
+      `No scheduled run has ended in ${HOURS_WITHOUT_A_RUN} hours. Check that the schedule is enabled, and the function's log.`,
       {
         Namespace: NAMESPACE,
         MetricName: 'ScheduledRuns',
@@ -98,8 +101,11 @@ export function alarms(topic: Value, schedules: Schedule[], scanBudgetBytes: num
         EvaluationPeriods: HOURS_WITHOUT_A_RUN,
         ComparisonOperator: 'LessThanThreshold',
         TreatMissingData: 'breaching',
+        // A new schedule has had no chance to run.
+        WarmUpConfiguration: { WarmUpPeriodDurationInMinutes: HOURS_WITHOUT_A_RUN * 60 },
       },
     );
+    resources[`${name}MissedAlarm`] = { ...missed, Metadata: ALLOW_WARM_UP };
   }
   return resources;
 }

@@ -3,7 +3,7 @@ import type { Config } from '../src/config/schema.ts';
 import { configuredPatterns, listFollowed } from '../src/config/settings.ts';
 import { listWithheldActions, SWITCHED_ACTIONS } from '../src/config/stack.ts';
 import { UsageError } from '../src/errors.ts';
-import { matchesGlob, thousands } from '../src/text.ts';
+import { matchesGlob } from '../src/text.ts';
 import type { Queries } from './athena.ts';
 import {
   allow,
@@ -22,9 +22,6 @@ import {
 import { hasEvents } from './events.ts';
 import { allowState, planState } from './state.ts';
 
-const MAX_POLICY = 10_240;
-/** The longest that a `${…}` or an ARN from `Fn::GetAtt` becomes. */
-const LONGEST = { '${AWS::Partition}': 10, '${AWS::Region}': 14, '${AWS::AccountId}': 12, reference: 130 };
 /** Stands in until the config names some, so that the starter config can be packaged. Nothing can have this name. */
 const NOT_CONFIGURED = 'NOT_CONFIGURED';
 
@@ -50,21 +47,7 @@ const RUN_QUERIES = [
   'athena:GetWorkGroup',
 ];
 
-function policyLength(statements: Statement[]): number {
-  const stand = (name: string): string => 'x'.repeat(LONGEST[name as keyof typeof LONGEST] ?? LONGEST.reference);
-  return JSON.stringify(policy(statements), (_, value) =>
-    value?.Ref || value?.['Fn::GetAtt']
-      ? stand('reference')
-      : (value?.['Fn::Sub']?.replace(/\$\{.*?\}/g, stand) ?? value),
-  ).length;
-}
-
 export function role({ stack }: Config, service: string, statements: Statement[]): Resource {
-  if (policyLength(statements) > MAX_POLICY) {
-    throw new UsageError(
-      `uncrawl.yml names too many databases and buckets for IAM's limit of ${thousands(MAX_POLICY)} characters a role. Cover several with one pattern, such as sales_*.* or acme-lake-*.`,
-    );
-  }
   // Lambda does not say which account it assumes a role for.
   const Condition = service === 'lambda' ? undefined : FROM_THIS_ACCOUNT;
   return {
@@ -98,6 +81,9 @@ function catalogArns(config: Config): Value[] {
   ];
 }
 
+const configArns = ({ stack }: Config): Value[] =>
+  stack?.config ? [s3Arn(plainText('stack.config', stack.config.slice('s3://'.length)))] : [];
+
 export const listBuckets = ({ stack }: Config): string[] =>
   stack?.buckets?.length ? [...new Set(stack.buckets)] : [NOT_CONFIGURED];
 
@@ -125,6 +111,7 @@ export function functionRoles(config: Config, topic: Value, topicKeys: Value[], 
       ['s3:GetObject'],
       buckets.map((bucket) => s3Arn(`${bucket}/*`)),
     ),
+    ...allow('ReadConfig', ['s3:GetObject'], configArns(config)),
     // Glue reads a registry's schema on behalf of whoever gets its table, and takes no resource for that.
     ...allow('ReadSchemas', ['glue:GetSchemaVersion'], ['*']),
   ];

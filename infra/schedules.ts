@@ -21,11 +21,20 @@ export interface Schedule {
 export const runsDaily = (when: When): boolean =>
   'cron' in when ? when.cron.slice(2).every((field) => field === '*' || field === '?') : when.weekday === undefined;
 
+/** Scheduler minds the case of a zone. Intl knows the case only of its own name for each, which may be an old one. */
+function spellZone(zone: string): string {
+  const known = new Intl.DateTimeFormat('en', { timeZone: zone }).resolvedOptions().timeZone;
+  if (known === zone || !/^(africa|asia|atlantic|europe|pacific)\//i.test(zone)) return known;
+  return zone.toLowerCase().replace(/[a-z]+/g, capitalized);
+}
+
 /** Midnight comes at another moment for tables with a zone of their own, so each zone gets its own sync, unless one runs hourly. */
 function zoneSyncs(config: Config, times: When[], usualZone: string): Schedule[] {
   if (times.some((when) => runsDaily(when) && 'cron' in when && when.cron[1] === '*')) return [];
-  const entries = (config.tables ?? []).filter(({ skip, timezone }) => !skip && timezone && timezone !== usualZone);
-  return [...groupBy(entries, ({ timezone = '' }) => timezone)].map(([zone, group]) => {
+  const entries = (config.tables ?? []).filter(
+    ({ skip, timezone }) => !skip && timezone && spellZone(timezone) !== usualZone,
+  );
+  return [...groupBy(entries, ({ timezone = '' }) => spellZone(timezone))].map(([zone, group]) => {
     const tables = group.map(({ match }) => match);
     // Syncing every table instead is just as right, and only takes more calls.
     const fits = JSON.stringify(tables).length <= LONGEST_INPUT && !/[$<]/.test(tables.join());
@@ -36,11 +45,12 @@ function zoneSyncs(config: Config, times: When[], usualZone: string): Schedule[]
 
 export function schedulesOf(config: Config): Schedule[] {
   const {
-    timezone: zone = config.timezone ?? 'UTC',
+    timezone = config.timezone ?? 'UTC',
     sync = { hour: 0, minute: 5 },
     freshness = { hour: 7, minute: 0 },
     doctor = false,
   } = config.stack?.schedules ?? {};
+  const zone = spellZone(timezone);
   const schedule = (command: string, target: FunctionName, when: When | When[] | false): Schedule[] =>
     when ? [{ name: capitalized(command), target, times: [when].flat(), zone, detail: { command } }] : [];
   return [

@@ -10,6 +10,7 @@ import { addSampleTables } from './samples-tables.ts';
 export const CLI = fileURLToPath(new URL('../dist/cli.mjs', import.meta.url));
 
 const CONFIG = `timezone: UTC
+stack: { buckets: acme-*, allow: { updateTables: true } }
 tables:
   - match: sales.*
   - match: logs.*

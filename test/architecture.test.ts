@@ -63,6 +63,13 @@ it('imports only downwards', () => {
   ).toEqual([]);
 });
 
+it('loads infra only for the stack command, when it runs', () => {
+  const files = [...new Set(imports.map(({ file }) => file))];
+  expect(files.filter((file) => /import\('[./]+infra\//.test(readFileSync(file, 'utf8')))).toEqual([
+    'src/commands/stack.ts',
+  ]);
+});
+
 it('calls the AWS SDK only in src/aws', () => {
   const callers = imports.filter(({ from, typeOnly }) => from.startsWith('@aws-sdk/client-') && !typeOnly);
   expect([...new Set(callers.map(({ file }) => dirname(file)))]).toEqual(['src/aws']);

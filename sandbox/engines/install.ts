@@ -10,6 +10,7 @@ const ENVIRONMENTS = {
   trino: { packages: ['trino-server=434'], program: 'bin/java' },
   python: { packages: ['moto', 'flask', 'flask-cors', 'pyparsing', 'cfn-lint'], program: 'bin/moto_server' },
   writers: { packages: ['pyspark=3.5', 'pyarrow', 'python-duckdb', 'openjdk=17'], program: 'bin/pyspark' },
+  tofu: { packages: ['opentofu=1.11', 'terraform-provider-aws=6'], program: 'bin/tofu' },
   node24: { packages: ['nodejs=24'], program: 'bin/node' },
 };
 

@@ -52,9 +52,12 @@ export interface Attempt {
   repeated: boolean;
 }
 
+// The SDK reads only the first of these variables, and the AWS CLI both.
+const findRegion = (given: string | undefined): string | undefined =>
+  given ?? (process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION || undefined);
+
 const clientConfig = ({ region, profile, endpoint }: AwsOptions, credentials: Shared['credentials']) => ({
-  // The SDK reads only the first of these, and the AWS CLI both.
-  region: region ?? (process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION || undefined),
+  region: findRegion(region),
   profile,
   endpoint,
   credentials,
@@ -136,6 +139,11 @@ export class Aws {
 
   get catalogId(): string | undefined {
     return this.#shared.options.catalogId;
+  }
+
+  /** Undefined if it is left to the profile. */
+  get region(): string | undefined {
+    return findRegion(this.#shared.options.region);
   }
 
   get deadline(): Deadline {

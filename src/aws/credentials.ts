@@ -38,7 +38,7 @@ export function shareCredentials({ profile, credentials, mfaCodeProvider = refus
     try {
       return await provide(caller);
     } catch (cause) {
-      failure = new CredentialsError(cause);
+      failure = cause instanceof CredentialsError ? cause : new CredentialsError(cause);
       throw failure;
     }
   }

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { PublishCommand, SNSClient } from '@aws-sdk/client-sns';
 import type { Aws, Service } from './aws.ts';
 
-const sns: Service<SNSClient> = { connect: (config) => new SNSClient(config) };
+export const sns: Service<SNSClient> = { connect: (config) => new SNSClient(config) };
 
 const LONGEST_SUBJECT = 99;
 export const MESSAGE_BYTES = 262_144;

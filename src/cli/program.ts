@@ -1,5 +1,7 @@
 import { Command as Program } from 'commander';
-import { loadConfig } from '../config/load.ts';
+import { Aws } from '../aws/aws.ts';
+import { shareCredentials } from '../aws/credentials.ts';
+import { openConfig } from '../config/remote.ts';
 import { type Path, pathText } from '../config/validate.ts';
 import { printable } from '../text.ts';
 import { askForMfaCode } from './mfa.ts';
@@ -41,9 +43,12 @@ async function runView(
   const progress = progressBar();
   const signal = interruption(progress.stop);
   const mfaCodeProvider = process.stdin.isTTY ? (serial: string) => askForMfaCode(serial, signal) : undefined;
+  // One sign-in serves the config and the run, as an MFA code works only once.
+  const aws = { region, profile, credentials: shareCredentials({ profile, mfaCodeProvider }) };
+  const reader = new Aws(aws, { signal });
   const environment = {
-    config: loadConfig(config),
-    aws: { region, profile, mfaCodeProvider },
+    ...(await openConfig(reader, config).finally(() => reader.close())),
+    aws,
     signal,
     progress,
   };
@@ -68,7 +73,7 @@ function addCommand(program: Program, view: View): void {
     if (description) command.option(toFlag(option) + (value ? ` <${value}>` : ''), description);
   }
   command
-    .option('--config <file>', 'the config file (default: uncrawl.yml, if there is one)')
+    .option('--config <file>', 'the config file or its S3 URL (default: uncrawl.yml, if there is one)')
     .option('--json', 'print the report as JSON')
     .option('--region <region>', 'the AWS region')
     .option('--profile <name>', 'the AWS profile')

@@ -7,6 +7,7 @@ import { freshnessViews } from './views/freshness.ts';
 import { initView } from './views/init.ts';
 import { partitionViews } from './views/partitions.ts';
 import { projectionViews } from './views/projection.ts';
+import { stackViews } from './views/stack.ts';
 
 /** Every command, in the order of the help. */
 export const VIEWS: View[] = [
@@ -18,4 +19,5 @@ export const VIEWS: View[] = [
   ...freshnessViews,
   ...doctorViews,
   ...crawlerViews,
+  ...stackViews,
 ];

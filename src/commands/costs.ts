@@ -4,6 +4,9 @@ import { billingFor, YEAR_DAYS } from '../costs/billing.ts';
 import { attempt, estimateCrawlers, estimateJobs } from '../costs/estimate.ts';
 import { commonOptions, defineCommand } from '../run/command.ts';
 
+/** At list prices: its dashboard, its KMS key, and its alarms and metrics. */
+const STACK_DOLLARS_PER_YEAR = 60;
+
 export const costs = defineCommand({
   name: 'costs',
   summary: 'Estimate what crawlers and job starts cost, and what could be saved',
@@ -39,6 +42,7 @@ export const costs = defineCommand({
       to: billing.to.toISOString(),
       timezone,
       prices: billing.prices,
+      stackDollarsPerYear: STACK_DOLLARS_PER_YEAR,
       problems,
       totals: { crawlers: crawling.value?.totals, jobs: working.value?.totals },
       crawlers,

@@ -12,6 +12,9 @@ import { type StepsCursor, stepsCursor, type TableContext } from '../run/steps.t
 import { skipReason } from '../tables/kind.ts';
 import type { Table } from '../tables/table.ts';
 
+const NO_UPKEEP =
+  'The deployed sync may not extend this projection over new values: set stack.allow.updateTables to true and deploy again.';
+
 export const project = defineCommand({
   name: 'project',
   summary: 'Move tables to partition projection, with proof that no row disappears, or back',
@@ -37,6 +40,8 @@ export const project = defineCommand({
     const work = async (item: TableContext, table: Table): Promise<ProjectionReport> => {
       if (undo) return undoProjection(item, table, yes);
       const report = await projectTable(item, table, emit ? 'emit' : yes ? 'apply' : 'plan');
+      const { stack } = context.config;
+      if (stack && !stack.allow?.updateTables && !emit && report.status === 'changed') report.notes.push(NO_UPKEEP);
       return emit && report.properties ? { ...report, code: codeFor(emit, table.id, report.properties) } : report;
     };
     const results = await forEachTable<ProjectionReport, StepsCursor>(context, {

@@ -17,7 +17,7 @@ import { type Config, configSchema } from './schema.ts';
 import { type Path, pathText, validate } from './validate.ts';
 
 export const DEFAULT_FILE = 'uncrawl.yml';
-const MAX_CONFIG_BYTES = 2 * 1024 * 1024;
+export const MAX_CONFIG_BYTES = 2 * 1024 * 1024;
 /** With its aliases written out, in characters and `NODE_SIZE` for each key, value, list or map. */
 const MAX_EXPANDED_SIZE = 8 * 1024 * 1024;
 const NODE_SIZE = 16;
@@ -89,16 +89,18 @@ export function parseConfig(text: string, source = DEFAULT_FILE): Config {
   );
 }
 
-/** Reads the named file, else `UNCRAWL_CONFIG`, else uncrawl.yml if there is one. */
-export function loadConfig(file = process.env.UNCRAWL_CONFIG || undefined): Config {
-  if (file === undefined) return existsSync(DEFAULT_FILE) ? loadConfig(DEFAULT_FILE) : {};
+/** The text of the named file, else of uncrawl.yml if there is one. */
+export function readConfigText(file: string | undefined): string {
+  if (file === undefined) return existsSync(DEFAULT_FILE) ? readConfigText(DEFAULT_FILE) : '';
   if (file === '') throw new UsageError('--config: is empty; expected the path of a file');
-  let text: string;
   try {
     if (statSync(file).size > MAX_CONFIG_BYTES) throw new Error('it is larger than the limit of 2 MiB');
-    text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
+    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
   } catch (error) {
     throw new UsageError(printable(`The config ${file} cannot be read: ${errorMessage(error)}`), { cause: error });
   }
-  return parseConfig(text, file);
 }
+
+/** Reads the named file, else `UNCRAWL_CONFIG`, else uncrawl.yml if there is one. */
+export const loadConfig = (file = process.env.UNCRAWL_CONFIG || undefined): Config =>
+  parseConfig(readConfigText(file), file);

@@ -63,6 +63,9 @@ export const stackSettings = {
     eventPrefixes: listOf(text('the start of a key, such as raw/, without its bucket', /^(?!\/|s3[an]?:)./i))
       .optional()
       .describe('Queue only the events of keys that start with one of these (default: all of the buckets)'),
+    config: text('the URL of a file in S3, such as s3://acme-config/uncrawl.yml', /^s3:\/\/[\w.-]{3,255}\/.*[^/]$/)
+      .optional()
+      .describe('A copy of this file in S3, which the functions read on every run'),
     allow: allow
       .optional()
       .describe('Rights beyond reading, and adding partitions (all off by default but repairPartitions)'),
@@ -108,5 +111,5 @@ export const stackSettings = {
       .describe('Days to keep logs (default 90)'),
   })
     .optional()
-    .describe('What `npm run deploy` creates; the CLI does not use it'),
+    .describe('What `uncrawl stack` and `npm run deploy` create'),
 };

@@ -77,12 +77,12 @@ export function defineCommand<Schema extends z.ZodObject & z.ZodType<CommonOptio
     options: schema,
     async execute(input, environment = {}, label) {
       const options = validate(schema, input, label);
-      const { config = {}, progress = SILENT, savePruned } = environment;
+      const { config = {}, configText, progress = SILENT, savePruned } = environment;
       const catalogId = options.catalogId ?? environment.aws?.catalogId ?? config.catalogId;
       const aws = new Aws({ requestTimeoutMs: config.requestTimeout, ...environment.aws, catalogId }, environment);
       const now = options.time ?? environment.now ?? new Date();
       try {
-        const context = { aws, config, now, progress, state: openStateStore(config), savePruned };
+        const context = { aws, config, configText, now, progress, state: openStateStore(config), savePruned };
         const { checkpoint, ok = true, ...result } = await run(context, options);
         const command = definition.name;
         const next = checkpoint && {

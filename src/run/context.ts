@@ -26,6 +26,8 @@ export type SavePruned = (partitions: SavedPartition[]) => string | Promise<stri
 /** What a caller gives a command besides its options. */
 export interface Environment extends Limits {
   config?: Config;
+  /** The file that `config` was read from, which `stack` packs with the functions. */
+  configText?: string;
   aws?: AwsOptions;
   now?: Date;
   progress?: Progress;
@@ -36,6 +38,7 @@ export interface Environment extends Limits {
 export interface Context {
   aws: Aws;
   config: Config;
+  configText?: string;
   now: Date;
   progress: Progress;
   state?: StateStore;

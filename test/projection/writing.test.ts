@@ -18,6 +18,16 @@ describe('writing', () => {
     });
   }
 
+  it.each([
+    ['stack: { buckets: lake }', true],
+    ['stack: { allow: { updateTables: true } }', false],
+    ['', false],
+  ])('says if the deployed sync may not keep the projection up: %s', async (config, says) => {
+    daily();
+    const { status, notes } = await apply({ config });
+    expect([status, notes.join().includes('stack.allow.updateTables')]).toEqual(['changed', says]);
+  });
+
   it('carries every field over, under a version guard', async () => {
     const parameters = { owner: 'sales', 'skip.header.line.count': '1' };
     const t = daily({ parameters, table: { Description: 'Orders', Owner: 'me', Retention: 3 } });

@@ -4,4 +4,5 @@ import { install } from '../../sandbox/engines/install.ts';
 export default async function setup() {
   await install('python');
   await install('node24');
+  await install('tofu');
 }

@@ -10,6 +10,7 @@ import { arn, BASIC, eventOf, resourcesFor } from './template.ts';
 const { sandbox, table, configure, partitions, freshness, events } = await useHandlers();
 const SWITCHED_ON = `${BASIC}  allow: { updateTables: true, deletePartitions: true, stopCrawlers: true }\n`;
 const time = '2024-03-05T12:00:00Z';
+const QUERY_ID = '0a1b2c3d-1111-4222-8333-0123456789ab';
 const ROLE = `arn:aws:iam::${ACCOUNT_ID}:role/function`;
 
 async function allows({ role, resourcePolicy, service, context = {} }, action, resource) {
@@ -271,7 +272,10 @@ describe.each(['PartitionsRole', 'FreshnessRole'])('%s, with every switch on,', 
 
   test.each([
     ['s3:GetObject', 'arn:aws:s3:::lake/t/a', true],
-    ['s3:PutObject', 'arn:aws:s3:::lake/results/a', id === 'FreshnessRole'],
+    ['s3:PutObject', `arn:aws:s3:::lake/results/${QUERY_ID}.csv`, id === 'FreshnessRole'],
+    ['s3:PutObject', `arn:aws:s3:::lake/results/${QUERY_ID}.csv.metadata`, id === 'FreshnessRole'],
+    ['s3:PutObject', `arn:aws:s3:::lake/results/orders/${QUERY_ID}.csv`, false],
+    ['s3:PutObject', 'arn:aws:s3:::lake/results/orders/dt=2024-03-05/part-0.parquet', false],
     ['athena:StopQueryExecution', arn('athena', 'workgroup/mine'), id === 'FreshnessRole'],
     ['glue:BatchUpdatePartition', arn('glue', 'table/db/t'), id === 'PartitionsRole'],
     ['glue:BatchCreatePartition', arn('glue', 'table/db/t'), id === 'PartitionsRole'],

@@ -1,9 +1,9 @@
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { install } from '../../sandbox/engines/install.ts';
 import { messageFor } from '../events/support.ts';
-import { useLake, YMD } from '../support/harness.ts';
+import { CLI, useLake, YMD } from '../support/harness.ts';
 import { exec, useCheckout } from './checkout.ts';
 import { arn, BASIC, eventOf, resolved, STARTER, UNCOMMENTED } from './template.ts';
 
@@ -30,9 +30,9 @@ stack:
   logRetentionDays: 14
 `;
 
-function osls(script, yaml, env = {}) {
+function osls(script, yaml, env = {}, args = []) {
   writeFileSync(join(checkout, 'uncrawl.yml'), yaml);
-  return exec('npm', ['run', '--silent', script], { cwd: checkout, env: { ...sandbox.env, ...env } });
+  return exec('npm', ['run', '--silent', script, '--', ...args], { cwd: checkout, env: { ...sandbox.env, ...env } });
 }
 
 describe('osls package', () => {
@@ -128,11 +128,67 @@ describe('osls package', () => {
   });
 });
 
+describe('another stage', () => {
+  const readTemplate = () => JSON.parse(readFileSync(TEMPLATE, 'utf8'));
+  const listStarters = () =>
+    Object.keys(readTemplate().Resources).filter((id) => /Schedule$|^(GlueJob|Events)Rule$/.test(id));
+
+  test("starts nothing by itself on prod's config", async () => {
+    const yaml = 'tables: { match: db.*, events: true }\nstack: { buckets: lake }';
+    const { output } = await osls('package', yaml, {}, ['--stage', 'test']);
+    expect(output).toMatch(/no uncrawl\.test\.yml/);
+    expect(listStarters()).toEqual([]);
+    expect((await osls('deploy', yaml, {}, ['--stage', 'live'])).output).toMatch(
+      /Nothing was deployed.*uncrawl\.live\.yml/s,
+    );
+    expect(sandbox.calls).toEqual([]);
+  });
+
+  test('goes by its own config, and has the resources that `uncrawl stack` writes for it', async () => {
+    const own = join(checkout, 'uncrawl.test.yml');
+    writeFileSync(own, 'tables: { match: staging.*, events: true }\nstack: { buckets: lake }');
+    expect(await osls('package', 'bad: config', {}, ['--stage', 'test'])).toMatchObject({ status: 0 });
+    const out = folder('plain');
+    await exec(process.execPath, [CLI, 'stack', '--out', out, '--config', own], {});
+    rmSync(own);
+    expect(listStarters()).toHaveLength(4);
+    const zip = await exec(python, ['-m', 'zipfile', '-l', join(checkout, '.serverless/partitions.zip')], {});
+    expect(zip.stdout.match(/uncrawl\S*yml/g)).toEqual(['uncrawl.test.yml']);
+
+    const comparable = ({ Resources }) =>
+      Object.fromEntries(
+        Object.entries(resolved(Resources))
+          .filter(([id]) => !id.startsWith('ServerlessDeployment'))
+          .map(([id, { Properties }]) => {
+            const { Code, LoggingConfig, ...rest } = Properties;
+            const text = JSON.stringify({ ...rest, format: LoggingConfig?.LogFormat });
+            return [id, JSON.parse(text.replace(/uncrawl-test/g, 'uncrawl-prod').replace('.test.yml', '.yml'))];
+          }),
+      );
+    expect(comparable(JSON.parse(readFileSync(join(out, 'template.json'), 'utf8')))).toEqual(
+      comparable(readTemplate()),
+    );
+  });
+});
+
+test('osls remove gets as far as AWS with a bad config', async () => {
+  writeFileSync(join(checkout, 'uncrawl.yml'), 'bad: config');
+  const { output } = await exec('npx', ['osls', 'remove'], { cwd: checkout, env: sandbox.env });
+  expect(output).not.toMatch(/unknown key/);
+  expect(output).toMatch(/sandbox/i);
+});
+
 describe('npm run deploy', () => {
   test.each([
     ['the starter config', STARTER, {}, /Nothing was deployed.*"tables".*"stack\.buckets"/s],
     ['a config without buckets', 'tables: db.*', {}, /"stack\.buckets"/],
     ['a mistyped key', `${BASIC}  alow: {}`, {}, /line 4: stack\.alow: unknown key; did you mean "allow"/],
+    [
+      'a topic in another region',
+      `${BASIC}  alerts: { topic: "${arn('sns', 'a')}" }`,
+      { AWS_REGION: 'eu-west-1' },
+      /own region/,
+    ],
     ['no region', BASIC, { AWS_REGION: '', AWS_DEFAULT_REGION: '' }, /--region/],
   ])('refuses %s before it calls AWS', async (_, yaml, env, message) => {
     const { status, output } = await osls('deploy', yaml, env);

@@ -7,7 +7,17 @@ import { exec, useCheckout } from './checkout.ts';
 
 const { sandbox, table } = await useLake();
 const { checkout, folder } = useCheckout();
-const SHIPPED = ['CHANGELOG.md', 'LICENSE', 'README.md', 'dist', 'docs', 'package.json', 'uncrawl.schema.json'];
+const SHIPPED = [
+  'CHANGELOG.md',
+  'LICENSE',
+  'README.md',
+  'deploy',
+  'dist',
+  'docs',
+  'package.json',
+  'serverless.yml',
+  'uncrawl.schema.json',
+];
 
 const CONSUMER = `
 import { backfill, type FreshnessReport, freshness, parseConfig, sync, UsageError } from 'uncrawl';

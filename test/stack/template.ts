@@ -35,6 +35,8 @@ const lookUp = (name) => REFS[name] ?? name;
 /** A part of a template as CloudFormation would fill it in, in the sandbox's account. */
 export const resolved = (part) =>
   JSON.parse(JSON.stringify(part), (_, value) => {
+    // The reviver works from the inside out, and no condition holds in the commercial partition.
+    if (value?.['Fn::If']) return value['Fn::If'][2];
     if (value?.Ref) return lookUp(value.Ref);
     if (value?.['Fn::GetAtt']) return lookUp(value['Fn::GetAtt'].join('.'));
     return value?.['Fn::Sub']?.replace(/\$\{(.*?)\}/g, (_, name) => lookUp(name)) ?? value;

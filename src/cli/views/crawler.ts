@@ -65,7 +65,7 @@ function listBlockers({ blockers = [], blockerCount = 0 }: CrawlerReport): strin
   return blockerCount > blockers.length ? [...lines, `And ${thousands(blockerCount - blockers.length)} more.`] : lines;
 }
 
-function crawlerCosts({ crawlers, totals: { crawlers: total }, days }: CostsReport): string[] {
+function crawlerCosts({ crawlers, totals: { crawlers: total }, days, stackDollarsPerYear }: CostsReport): string[] {
   if (!total) return [];
   if (crawlers.length === 0) return ['There are no crawlers in this region.'];
   const takeable = crawlers.filter(({ uncrawlDollarsPerYear }) => uncrawlDollarsPerYear !== undefined);
@@ -94,6 +94,7 @@ function crawlerCosts({ crawlers, totals: { crawlers: total }, days }: CostsRepo
       `${plural(crawlers.length, 'crawler')}: ${plural(total.runs, 'run')} cost ${money(total.dollars)} in ${plural(days, 'day')}, about ${money(total.dollarsPerYear)} a year.`,
       takeable.length > 0 &&
         `uncrawl could take over ${thousands(takeable.length)}${unready.length > 0 ? `, ${thousands(unready.length)} of them after the fixes above` : ''}, which would save about ${money(total.savingPerYear)} a year.`,
+      takeable.length > 0 && `Against that, the stack itself costs about ${money(stackDollarsPerYear)} a year.`,
       crawlers.some(({ takeOver }) => takeOver === 'likely') &&
         'No data was looked at: that happens once the tables are in a config, which retire needs too.',
     ]),
