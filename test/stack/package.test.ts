@@ -1,7 +1,9 @@
-import { existsSync, mkdirSync, readdirSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { beforeAll, describe, expect, test } from 'vitest';
+import { addSampleCrawlers } from '../../sandbox/samples-crawlers.ts';
+import { addSampleTables } from '../../sandbox/samples-tables.ts';
 import { useLake, YMD } from '../support/harness.ts';
 import { exec, useCheckout } from './checkout.ts';
 
@@ -66,6 +68,44 @@ describe.each([
     const orders = table(YMD);
     await succeed(join(cwd, 'node_modules/.bin/uncrawl'), ['sync', 'db.*', '--date', '2024-03-05'], cwd, sandbox.env);
     expect(Object.keys(orders.partitions())).toEqual(['2024,03,05']);
+  });
+
+  test.runIf(source === tarball)('takes the sample lake from an empty folder to crawlers off', async () => {
+    await addSampleTables(sandbox, new Date());
+    addSampleCrawlers(sandbox, new Date());
+    const empty = folder('empty');
+    const uncrawl = async (...args) => {
+      const { status, stdout, output } = await exec(join(cwd, 'node_modules/.bin/uncrawl'), [...args, '--json'], {
+        cwd: empty,
+        env: sandbox.env,
+      });
+      expect(stdout, output).not.toBe('');
+      return { status, ...JSON.parse(stdout) };
+    };
+    const listFindings = ({ tables }) =>
+      tables.flatMap(({ table, findings }) => findings.map(({ kind }) => `${table} ${kind}`));
+
+    expect(await uncrawl('init', '--email', 'data-team@example.com')).toMatchObject({ status: 0 });
+    expect(listFindings(await uncrawl('doctor', '--html', 'doctor.html'))).toEqual([
+      'logs.alb empty-partitions',
+      'sales.refunds unregistered-folders',
+    ]);
+    expect(await uncrawl('stack', '--out', 'build/uncrawl')).toMatchObject({ status: 0, warnings: [] });
+    const template = readFileSync(join(empty, 'build/uncrawl/template.json'), 'utf8');
+    for (const needed of ['acme-lake', 'acme-logs', 'glue:UpdateTable', 'cron(5 * * * ? *)', 'data-team@example.com'])
+      expect(template).toContain(needed);
+    expect(await uncrawl('sync')).toMatchObject({ status: 0 });
+    const { crawlers } = await uncrawl('retire', '--yes');
+    // The sample has a JDBC crawler, and one that a trigger starts.
+    expect(Object.fromEntries(crawlers.map(({ crawler, startedBy }) => [crawler, startedBy]))).toEqual({
+      'crm-postgres': ['schedule'],
+      'logs-alb': [],
+      'logs-clickstream': ['trigger'],
+      'sales-orders': [],
+      'sales-refunds': [],
+    });
+    expect(listFindings(await uncrawl('doctor'))).toEqual(['logs.alb empty-partitions']);
+    expect(readdirSync(empty).sort()).toEqual(['build', 'doctor.html', 'uncrawl.yml']);
   });
 
   test('is a library whose types check', async () => {
