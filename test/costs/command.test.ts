@@ -132,6 +132,7 @@ describe('costs', () => {
     expect(status).toBe(0);
     expect(stdout).toMatch(/^Estimates for the last 30 days/);
     expect(stdout).toMatch(/^evil\\u001b\[2J +1 +10\.0 +\$4\.40 +\$53\.53 +█{12} +not yet$/m);
+    expect(stdout.replace(/\s+/g, ' ')).toContain('the stack itself costs about $60.00 a year');
   });
 
   it.each(['0', '366', '1.5', 'month'])('refuses --days %s before any call', async (days) => {
