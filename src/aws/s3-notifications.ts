@@ -4,7 +4,7 @@ import {
   PutBucketNotificationConfigurationCommand,
 } from '@aws-sdk/client-s3';
 import type { Aws } from './aws.ts';
-import { s3 } from './s3.ts';
+import { s3 } from './s3-client.ts';
 
 export async function getNotifications(aws: Aws, Bucket: string): Promise<NotificationConfiguration> {
   const call = { action: 's3:GetBucketNotification', subject: `s3://${Bucket}`, scope: Bucket };

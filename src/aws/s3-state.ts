@@ -1,7 +1,8 @@
 import { GetObjectCommand, PutObjectCommand } from '@aws-sdk/client-s3';
 import type { Aws } from './aws.ts';
 import { hasCode } from './failure.ts';
-import { type S3Folder, s3 } from './s3.ts';
+import type { S3Folder } from './s3.ts';
+import { s3 } from './s3-client.ts';
 
 export interface StoredText {
   text: string;

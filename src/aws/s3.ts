@@ -1,13 +1,8 @@
-import { GetObjectCommand, ListObjectsV2Command, S3Client } from '@aws-sdk/client-s3';
-import type { Aws, Service } from './aws.ts';
+import { GetObjectCommand, ListObjectsV2Command } from '@aws-sdk/client-s3';
+import type { Aws } from './aws.ts';
 import { parseReplyWith } from './lean.ts';
 import { type ListReply, parseListReply } from './lean-listing.ts';
-
-export const s3: Service<S3Client> = {
-  // By default the SDK asks for each object's checksum, and throws on the algorithms that it cannot compute.
-  connect: (config) =>
-    new S3Client({ ...config, followRegionRedirects: true, responseChecksumValidation: 'WHEN_REQUIRED' }),
-};
+import { s3 } from './s3-client.ts';
 
 /** A folder in S3. `prefix` ends in a slash, or is empty at the root of the bucket. */
 export interface S3Folder {

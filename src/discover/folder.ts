@@ -12,6 +12,8 @@ const LIST_CONCURRENCY = 32;
 const MAX_LEVEL_PAGES = 30;
 const FILES_KEPT_PER_PAGE = 50;
 
+type Limit = (list: () => Promise<ListPage>) => Promise<ListPage>;
+
 /** What lies directly in a folder. Paths are relative to the source. */
 export interface Level {
   /** Data files. Of a folder with over a page of them, a spread. */
@@ -27,11 +29,11 @@ export class Folder {
   readonly listing: Listing;
   /** Relative to the source. */
   readonly path: string;
-  readonly #limit: ReturnType<typeof pLimit>;
+  readonly #limit: Limit;
   #flat?: ListPage;
   #level?: Promise<Level>;
 
-  constructor(listing: Listing, path = '', limit = pLimit(LIST_CONCURRENCY), flat?: ListPage) {
+  constructor(listing: Listing, path = '', limit: Limit = pLimit(LIST_CONCURRENCY), flat?: ListPage) {
     this.listing = listing;
     this.path = path;
     this.#limit = limit;
