@@ -1,4 +1,6 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
+import { Stopped } from '../aws/aws.ts';
 import type { Context } from '../run/context.ts';
 import type { Memory } from '../state/store.ts';
 import type { Table } from '../tables/table.ts';
@@ -7,6 +9,8 @@ const HOUR_MS = 3_600_000;
 export const UNREMEMBERED_MS = 48 * HOUR_MS;
 /** A file's time is when its upload began, which may be well before it appeared. */
 const UPLOAD_MS = HOUR_MS;
+/** The report and the alert matter more, and still have to go out. */
+const MAX_SAVE_MS = 2000;
 
 type Times = Record<string, number>;
 const memoryFor = (database: string): Memory<Times> => ({
@@ -44,6 +48,10 @@ export class CheckMemory {
     const { aws, state } = this.#context;
     const store = ([database, times]: [string, Times]) =>
       state?.update(aws.forCleanup(), memoryFor(database), (stored) => ({ ...stored, ...times }));
-    await Promise.all([...this.#checked].map(store));
+    try {
+      await Promise.race([Promise.all([...this.#checked].map(store)), sleep(MAX_SAVE_MS, undefined, { ref: false })]);
+    } catch (error) {
+      if (!(error instanceof Stopped)) throw error;
+    }
   }
 }

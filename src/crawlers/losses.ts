@@ -31,6 +31,11 @@ export function listLosses(config: Config, coverage: Coverage): string[] {
   const deletes = crawler.SchemaChangePolicy?.DeleteBehavior === 'DELETE_FROM_DATABASE';
   // A cron expression with one minute and one hour runs once a day at most.
   const frequent = /^cron\((?!\s*\d+\s+\d+\s)/.test(crawler.Schedule?.ScheduleExpression ?? '');
+  const { sync: times } = config.stack?.schedules ?? {};
+  const syncsOften = Array.isArray(times)
+    ? times.length > 1
+    : times && 'cron' in times && !/^\d+$/.test(times.cron[1] ?? '');
+  const keepsUp = syncsOften || synced.every(({ settings }) => settings.events);
   return [
     unwatched.length > 0 &&
       `No new tables will be created from new folders under ${listExamples(tallyUp(unwatched))}, unless you list that under sources.`,
@@ -40,7 +45,9 @@ export function listLosses(config: Config, coverage: Coverage): string[] {
       `A schema change will fail ${listTables(reported)} until you fix it, unless you set schema: follow.`,
     unexcluded.length > 0 &&
       `Sync does not read the crawler's exclude patterns: copy them, as whole URLs, to exclusions for ${listTables(unexcluded)}.`,
-    frequent && 'It runs several times a day; a folder that sync did not create ahead will wait for the next sync.',
+    frequent &&
+      !keepsUp &&
+      'It runs several times a day; a folder that sync did not create ahead will wait for the next sync.',
     deletes && synced.length > 0 && 'Partitions whose folders are gone will stay until prune removes them.',
     crawler.State === 'RUNNING' && 'It is crawling now, and that crawl will run to its end.',
   ].filter((note) => typeof note === 'string');

@@ -84,14 +84,17 @@ function describeHidden(check: Check, { findings = [], watermark, status }: Wate
   return [`${cause}${describeLanding(check, hidden)}, where no query reads them.`, ...sentences];
 }
 
-/** A load can use the watermark of what is visible, so hidden data is only noted. */
+/** A load that went by the watermark of only the visible rows would fetch the hidden ones again, or pass them. */
 export async function readWatermark(check: Check, column: string): Promise<WatermarkReport> {
   const report = await reportOn(
     check,
     () => watermarkByColumn(check, column, true),
     (mark) => ({ status: mark ? 'incremental' : 'bootstrap' }),
   );
-  return { ...report, notes: [...report.notes, ...describeHidden(check, report)] };
+  const hidden = describeHidden(check, report);
+  if (hidden.length === 0) return report;
+  const { reason = 'Queries miss or double some of its rows, so a load should not go by this watermark.' } = report;
+  return { ...report, status: 'failed', reason: [reason, ...hidden].join(' ') };
 }
 
 /** A table with hidden or doubled data is not well, however new the rest is. */

@@ -93,7 +93,10 @@ function findMisplaced(
 ): Difference[] {
   const written = new Set(names.map(plain));
   const wanted = new Set(read.map(({ name }) => plain(name)));
+  // Discovery numbers a name that a file has twice.
+  const assigned = assignNames(names, reading.partitionKeys);
   const at = read.findIndex(({ name: column }, position) => {
+    if (assigned[position] === column) return false;
     const name = names[position];
     if (!name || plain(name) === plain(column) || reading.ignores(showPath([...outer, name]))) return false;
     return wanted.has(plain(name)) || written.has(plain(column)) || plain(first[position] ?? column) !== plain(name);

@@ -77,6 +77,16 @@ describe('which files sync reads', () => {
     expect(await syncWith('', { top: STATE, now: later(10) })).toMatchObject({ coverage: { files: 1 } });
   });
 
+  it('reports at its deadline though the store hangs', async () => {
+    plant();
+    let hung = false;
+    sandbox.intercept(({ action }) => {
+      hung ||= action === 'PutObject';
+      return hung ? { hang: true } : undefined;
+    });
+    expect(await syncWith('', { top: STATE, outOfTime: () => hung })).toMatchObject({ status: 'changed' });
+  });
+
   it.each([sync, doctor])('notes a denied read in $name', async (command) => {
     plant();
     refuse('GetObject', 'AccessDenied');

@@ -239,6 +239,8 @@ describe('retire', () => {
     expect(crawlers[1].notes).toEqual([expect.stringContaining('schema: follow')]);
     const followed = await run(retire, {}, { config: 'tables: [{ match: db.*, schema: follow }]' });
     expect(followed.crawlers[1].notes).toEqual([]);
+    const hourly = await run(retire, {}, { config: 'tables: db.*\nstack: { schedules: { sync: hourly } }' });
+    expect(hourly.crawlers[0].notes.join()).not.toContain('several times a day');
   });
 
   it('names the live triggers that start it or wait for it, on any page', async () => {

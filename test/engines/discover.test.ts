@@ -59,9 +59,7 @@ describe('a discovered table', () => {
 
   for (const [at, [title, , , rows]] of READABLE.entries()) {
     it.concurrent(`returns the rows of ${title}`, async () => expect(await readRows(`cases.t${at}`)).toEqual(rows));
-    // Known fault: a header that was numbered to part it from its twin is taken for a moved column.
-    const check = title === 'odd names' ? it.fails : it;
-    check(`has no findings for ${title}`, () => expectNoFindings(`cases.t${at}`, LEFT_OUT[title]));
+    it(`has no findings for ${title}`, () => expectNoFindings(`cases.t${at}`, LEFT_OUT[title]));
   }
 });
 

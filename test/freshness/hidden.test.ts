@@ -53,7 +53,7 @@ describe('freshness counts only what queries read', () => {
     });
   });
 
-  it("gives the cause with a column too, and leaves a load's watermark usable", async () => {
+  it("gives the cause with a column too, and fails a load's watermark", async () => {
     fillDays(table(YMD, [], TS), '2024-03-03T08:00:00Z', 5).write('year=2024/month=03/day=05/a', 'x', hoursAgo(1));
     answerWith('2024-03-03T08:00:00Z');
     const findings = [{ kind: 'unregistered-folders' }];
