@@ -67,6 +67,10 @@ function findGaps(coverage: Coverage, { from, until }: PeriodRange, layoutUnit: 
 /** Registers these periods for each series, whether they have a folder or not. */
 async function fill(sync: TableSync, state: SyncState & { extra: Coverage }, layout: Layout, periods: Period[]) {
   const { reader } = sync;
+  if (layout.hasMinutes) {
+    state.failure ??= '--include-empty cannot tell which minutes the table will have. Leave it out.';
+    return;
+  }
   const found = Object.values(state.extra.series ?? {}).map((folder) => readFolder(layout, folder) ?? ROOT);
   const series = layout.keys.every(({ date }) => date) ? [ROOT] : found;
   if (series.length === 0 || series.length > MAX_SERIES_FILLED) {

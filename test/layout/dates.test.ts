@@ -207,6 +207,8 @@ it('registers minutes as they come, in a date range too, and creates none ahead'
   );
   await one(backfill, { from: '2024-03-04', to: '2024-03-04' });
   expect(Object.keys(t.partitions())).toEqual(values.slice(0, 1));
+  const filled = await one(backfill, { from: '2024-03-04', to: '2024-03-04', includeEmpty: true });
+  expect(filled).toMatchObject({ status: 'failed', created: 0, reason: expect.stringContaining('which minutes') });
   expect((await one(sync)).notes).toContain('Nothing is created ahead, as it is partitioned by the minute.');
   expect(Object.keys(t.partitions())).toEqual(values);
   await one(project, { yes: true });
