@@ -8,7 +8,7 @@ import { matchesGlob } from '../text.ts';
 import { type ListedFile, markQueryResults } from './query-results.ts';
 
 const ARCHIVE_CLASSES = new Set<string | undefined>(['GLACIER', 'DEEP_ARCHIVE']);
-const HAS_HIDDEN_NAME = /(?:^|\/)[_.]/;
+export const HAS_HIDDEN_NAME = /(?:^|\/)[_.]/;
 const HUDI_LOG = /^\..+\.log\.\d/;
 const MAX_IGNORED_KEPT = 10_000;
 

@@ -13,7 +13,7 @@ import { lookUpIds, readCatalogPage } from './catalog.ts';
 import { isScanned, readContents } from './contents.ts';
 import { type InventorySource, TableInventory } from './inventory.ts';
 import type { KeyRange } from './key-range.ts';
-import { Listing } from './listing.ts';
+import { HAS_HIDDEN_NAME, Listing } from './listing.ts';
 import { locate } from './locate.ts';
 import { hashBytes } from './packed-map.ts';
 import { isAboveTable, isInTable } from './paths.ts';
@@ -76,16 +76,20 @@ function toggleChecksum({ checksums }: PiecePosition, partition: PartitionRecord
   checksums[hash % CHECKSUM_BUCKETS] = (checksums[hash % CHECKSUM_BUCKETS] ?? 0) ^ (hash >>> 12);
 }
 
-/**
- * Partitions that await their data are many and known to be empty, so they would spoil every checksum. No scan comes
- * by an excluded one.
- */
-const isException = ({ listing }: TableInventory, { regular, own, path }: PartitionRecord): boolean =>
-  !regular || own?.filled === false || listing.excludes(path);
+/** The hidden or excluded folder at which a scan stops on its way to a partition, if there is one. */
+function findPassedOver({ layout, listing }: TableInventory, { path }: PartitionRecord): string | undefined {
+  if (!listing.hasPatterns && !HAS_HIDDEN_NAME.test(path)) return undefined;
+  const { kind, folder } = locate({ layout, listing, range: {} }, path);
+  return kind === 'passed over' ? folder : undefined;
+}
 
-/** The scan stops at such a folder, so none of the partitions in it is looked up. */
-const isUnderUnderscore = (inventory: TableInventory, { path }: PartitionRecord): boolean =>
-  `/${path}`.includes('/_') && isUnderscoreValue(inventory, locate({ ...inventory, range: {} }, path).folder);
+/** Partitions that await their data are many and known to be empty, so they would spoil every checksum. */
+const isException = (inventory: TableInventory, partition: PartitionRecord): boolean =>
+  !partition.regular || partition.own?.filled === false || findPassedOver(inventory, partition) !== undefined;
+
+/** The piece that has such a folder must know that it is read, and looks up no partition in it. */
+const isUnderUnderscore = (inventory: TableInventory, partition: PartitionRecord): boolean =>
+  isUnderscoreValue(inventory, findPassedOver(inventory, partition) ?? '');
 
 /** Whether a partition may read a folder of the table without being found by that folder's values. */
 export function isAlias({ layout, listing }: TableInventory, { id, values, path, regular }: PartitionRecord): boolean {

@@ -9,6 +9,7 @@ import { JSON_LINE, PARQUET } from '../health/support.ts';
 import { daysFrom, fill, useLake, YMD } from '../support/harness.ts';
 
 const { sandbox, table, run } = await useLake();
+const FOLLOW = 'tables: [{ match: db.t, schema: follow }]';
 const savePruned = () => 'nowhere';
 const folder = (region, month, day, year = 2023) => `region=${region}/year=${year}/month=${month}/day=${day}/`;
 
@@ -50,21 +51,22 @@ function passedOver() {
     for (const day of daysFrom('2020-01-01', 1500)) add(region, day.join('-'), 'a.parquet', PARQUET);
   add('meta', '2023-01-01', 'a.json', JSON_LINE);
   add('_unknown', '2023-01-01', 'a.parquet', PARQUET);
+  t.register(['_unknown', '2023-01-01'], '_unknown/2023-01-01/', { Columns: columnsOf('id:boolean') });
   return t;
 }
 
 /** Stops the first run before it has read anything, then follows `next` with runs that stop at the first chance. */
-async function inPieces(command, input) {
+async function inPieces(command, input, config) {
   const stop = new AbortController();
   const remove = sandbox.intercept(({ action }) => void (action === 'GetPartitions' && stop.abort()));
-  const reports = [await run(command, input, { signal: stop.signal })];
+  const reports = [await run(command, input, { config, signal: stop.signal })];
   remove();
   while (reports.at(-1).next) {
     const { command: _, ...event } = JSON.parse(JSON.stringify(reports.at(-1).next));
     expect(JSON.stringify(event).length).toBeLessThan(6000);
     expect(reports.length).toBeLessThan(100);
     expect(reports.at(-1).tables[0].status).not.toBe('unchanged');
-    reports.push(await run(command, event, { stopping: () => true, savePruned }));
+    reports.push(await run(command, event, { config, stopping: () => true, savePruned }));
   }
   return reports;
 }
@@ -82,7 +84,7 @@ describe('a large table that is resumed comes to the same end as one read whole'
   it.each([
     ['sync', sync, {}, troubled],
     ['sync with lookback', sync, { lookback: 400 }, troubled],
-    ['sync, with partitions in excluded and hidden folders', sync, {}, passedOver],
+    ['sync, with partitions in excluded and hidden folders', sync, {}, passedOver, FOLLOW],
     ['doctor, with the same', doctor, {}, passedOver],
     ['backfill', backfill, {}, troubled],
     ['doctor', doctor, {}, troubled],
@@ -90,16 +92,16 @@ describe('a large table that is resumed comes to the same end as one read whole'
     ['prune --yes', prune, { yes: true }, troubled],
     ['project, refused', project, { yes: true }, troubled],
     ['project', project, { yes: true }, healthy],
-  ])('%s', async (_, command, options, plant) => {
+  ])('%s', async (_, command, options, plant, config = '') => {
     const input = { tables: 'db.t', ...options };
     const state = (t) => [t.partitions(), t.definition().Parameters];
     const t = plant();
-    const whole = verdict(await run(command, input, { savePruned }));
+    const whole = verdict(await run(command, input, { config, savePruned }));
     const expected = state(t);
 
     sandbox.reset();
     const again = plant();
-    const reports = await inPieces(command, input);
+    const reports = await inPieces(command, input, config);
     expect(reports.length).toBeGreaterThan(4);
     expect(verdict(reports.at(-1))).toEqual(whole);
     expect(state(again)).toEqual(expected);
