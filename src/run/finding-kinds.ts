@@ -111,7 +111,7 @@ export const FINDING_KINDS = {
   'underscore-folders': {
     problem: counted('folder', 'with data and no partition, as the name starts with an underscore'),
     fix: () =>
-      "Rename it, or register its partitions with ALTER TABLE ... ADD PARTITION ... LOCATION. If it is a writer's scratch folder, move it out of the table.",
+      "Rename it or, unless the table is projected, register its partitions with ALTER TABLE ... ADD PARTITION ... LOCATION. If it is a writer's scratch folder, move it out of the table.",
   },
   'foreign-folders': {
     problem: counted('folder', "not registered, in a new branch whose files are not in the table's format"),
