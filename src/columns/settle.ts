@@ -105,7 +105,15 @@ function settleType(sighting: Sighting, seen: Sighting[], reading: TableReading,
 }
 
 /** The worst kind of difference in a column decides. */
-const SEVERITY: Difference['kind'][] = ['header-as-row', 'misplaced', 'conflicting', 'wider', 'new', 'narrower'];
+const SEVERITY: Difference['kind'][] = [
+  'header-as-row',
+  'row-as-header',
+  'misplaced',
+  'conflicting',
+  'wider',
+  'new',
+  'narrower',
+];
 
 function settleColumn(all: Sighting[], reading: TableReading, object: Objector): Verdict[] {
   const worst = SEVERITY.find((kind) => all.some((each) => each.kind === kind));
@@ -116,6 +124,8 @@ function settleColumn(all: Sighting[], reading: TableReading, object: Objector):
   switch (sighting.kind) {
     case 'header-as-row':
       return [{ sighting, observation: { kind: 'header-rows', example: key } }];
+    case 'row-as-header':
+      return [{ sighting, observation: { kind: 'headerless-files', example: key } }];
     case 'misplaced':
       return [{ sighting, observation: { kind: 'moved-columns', example: `${detail}, in ${key}` } }];
     case 'narrower':

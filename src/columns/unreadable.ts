@@ -1,5 +1,6 @@
 import { record, type Tallies } from '../run/findings.ts';
 import type { FileSample } from '../schema/formats/file-sample.ts';
+import { quoted } from '../schema/formats/unreadable.ts';
 import type { TableReading } from '../schema/table-reading.ts';
 import { serdeSettings } from '../tables/format.ts';
 import type { Table } from '../tables/table.ts';
@@ -30,11 +31,16 @@ export function judgeFormat(
   strict: boolean,
   found: { tallies: Tallies; unchecked: string[] },
 ): boolean {
-  const { key, format, problem, tooLarge } = sample;
+  const { key, format, problem, tooLarge, otherDelimiter } = sample;
   const skip = (why: string): false => {
     if (!found.unchecked.includes(why)) found.unchecked.push(why);
     return false;
   };
+  if (otherDelimiter && reading.columns.length > 1) {
+    const example = `${key} is split by ${quoted(otherDelimiter)}, not ${quoted(reading.dialect?.delimiter ?? '')}`;
+    record(found.tallies, { kind: 'unreadable-files', example });
+    return false;
+  }
   if (format === reading.kind && !problem) return true;
   // A table of one column is how whole lines are read, whatever they hold.
   if (reading.dialect && reading.columns.length === 1 && format === 'json') return false;

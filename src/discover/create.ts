@@ -7,11 +7,11 @@ import { skipped } from '../run/report.ts';
 import type { TableContext } from '../run/steps.ts';
 import type { PartitionReport } from '../sync/report.ts';
 import { TableSync } from '../sync/sync-table.ts';
+import { DISCOVERED } from '../tables/kind.ts';
 import { buildTable, dayAt, folderIn, type Table } from '../tables/table.ts';
 import { shellWord } from '../text.ts';
 import { defineTable } from './define.ts';
 import { type CodeFormat, writeTableCode } from './emit.ts';
-import { DISCOVERED } from './existing.ts';
 import type { Folder } from './folder.ts';
 import type { NewDataset } from './plan.ts';
 

@@ -11,9 +11,6 @@ import { matchesGlob } from '../text.ts';
 
 const CALL_CONCURRENCY = 16;
 
-/** The table parameter that says that `discover` created the table. */
-export const DISCOVERED = 'uncrawl.discovered';
-
 export interface ExistingTables {
   tables: Table[];
   missingDatabases: string[];

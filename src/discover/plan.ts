@@ -7,10 +7,10 @@ import type { Config } from '../config/schema.ts';
 import { errorMessage } from '../errors.ts';
 import type { Context } from '../run/context.ts';
 import { failed, skipped, type TableReport } from '../run/report.ts';
-import { isProjected, tableKind } from '../tables/kind.ts';
+import { DISCOVERED, isProjected, tableKind } from '../tables/kind.ts';
 import { folderIn, type Location, parseLocation, type Table } from '../tables/table.ts';
 import { areUnlike } from './define.ts';
-import { DISCOVERED, type ExistingTables, readExistingTables, TakenFolders } from './existing.ts';
+import { type ExistingTables, readExistingTables, TakenFolders } from './existing.ts';
 import { type Dataset, findDatasets } from './find.ts';
 import { tableNamer } from './names.ts';
 

@@ -4,6 +4,8 @@ import { type Checkpoint, checkpointSchema, dueTest, OUTDATED_TOKEN } from '../r
 import { type Context, SILENT } from '../run/context.ts';
 import type { TableResults } from '../run/each-table.ts';
 import type { PartitionReport } from '../sync/report.ts';
+import { NO_MATCH } from '../tables/select.ts';
+import { matchesGlob } from '../text.ts';
 import type { DiscoveryReport } from './create.ts';
 import { discoverTables } from './discover.ts';
 
@@ -33,8 +35,11 @@ export async function syncAndWatch(
   const progress = { ...SILENT, partitions: (written: number) => context.progress.partitions(written) };
   const discovery = { sources, dryRun, watching: true, resume: cursor.data ?? undefined };
   const { tables, checkpoint } = await discoverTables({ ...context, progress }, discovery);
+  // The config may name a table before its source has made it.
+  const isMadeSince = ({ table: pattern, reason }: PartitionReport): boolean =>
+    reason === NO_MATCH && tables.some(({ table }) => matchesGlob(pattern, table));
   return {
-    tables: [...synced.tables, ...tables],
+    tables: [...synced.tables.filter((entry) => !isMadeSince(entry)), ...tables],
     checkpoint: checkpoint && withSources({ unfinished: [], unstarted: [] }, checkpoint),
   };
 }

@@ -227,6 +227,10 @@ export const FINDING_KINDS = {
     problem: counted('file', 'with a header that queries return as a row'),
     fix: () => "If all the table's files have one, set its skip.header.line.count to 1. Otherwise write them without.",
   },
+  'headerless-files': {
+    problem: counted('file', 'without a header, so the table skips a row of data'),
+    fix: () => "Write them with a header. If none of the table's files has one, remove its skip.header.line.count.",
+  },
   'unreadable-files': {
     problem: counted('file', 'that the table cannot read rightly'),
     fix: (_, advice) => advice || "Rewrite them in the table's format, or move them out of the table.",

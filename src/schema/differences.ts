@@ -12,7 +12,7 @@ export interface Difference {
    * The table lacks a `new` column or field. It could read a `wider` type once widened, reads a `narrower` one as it
    * is, and cannot read a `conflicting` one. A `misplaced` column is read under another's name.
    */
-  kind: 'new' | 'wider' | 'narrower' | 'conflicting' | 'misplaced' | 'header-as-row';
+  kind: 'new' | 'wider' | 'narrower' | 'conflicting' | 'misplaced' | 'header-as-row' | 'row-as-header';
   path: TypePath;
   written?: HiveType;
   read?: HiveType;
@@ -125,6 +125,11 @@ function hasUnskippedHeader({ header }: FileSample, { dialect, columns }: TableR
   return dialect?.skipLines === 0 && named.length * 2 > columns.length;
 }
 
+/** A number is a value and no name, unless the table or its first file has it for one too. */
+const lacksHeader = (names: string[], columns: StructField[], first: string[] = []): boolean =>
+  names.every((name, at) => plain(name) !== plain(columns[at]?.name)) &&
+  names.some((name, at) => /^-?[\d.]+$/.test(name) && name !== first[at]);
+
 function compareColumn({ type, values }: SampledColumn, known: StructField, reading: TableReading): Difference[] {
   const { text, hasFooter } = reading;
   if (hasFooter) return [];
@@ -151,6 +156,7 @@ function compareByPosition(file: FileSample, reading: TableReading, first?: File
   const names = namesIn(file, reading);
   if (hasUnskippedHeader(file, reading)) return [{ kind: 'header-as-row', path: [] }];
   const firstNames = first && namesIn(first, reading);
+  if (lacksHeader(names, columns, firstNames)) return [{ kind: 'row-as-header', path: [] }];
   const misplaced = findMisplaced([], names, columns, reading, firstNames?.length ? firstNames : names);
   if (misplaced.length > 0) return misplaced;
 

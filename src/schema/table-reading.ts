@@ -1,4 +1,5 @@
 import { type Format, serdeSettings, storageFormat } from '../tables/format.ts';
+import { DISCOVERED } from '../tables/kind.ts';
 import type { Table } from '../tables/table.ts';
 import { matchesGlob } from '../text.ts';
 import type { Dialect } from './formats/delimited.ts';
@@ -72,7 +73,12 @@ export function tableReading(table: Table): TableReading {
     dialect,
     text:
       dialect || format.kind === 'json'
-        ? { serde, nameFor: jsonNames(settings), ownTimestamps: 'timestamp.formats' in settings }
+        ? {
+            serde,
+            nameFor: jsonNames(settings),
+            ownTimestamps: 'timestamp.formats' in settings,
+            guessed: DISCOVERED in settings,
+          }
         : undefined,
     hasFooter: Number(settings['skip.footer.line.count']) > 0,
     takesRest: isOn(settings['serialization.last.column.takes.rest']),

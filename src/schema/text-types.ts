@@ -11,6 +11,8 @@ export interface TextReading {
   nameFor(key: string): string;
   /** The table lists the formats of its timestamps. */
   ownTimestamps: boolean;
+  /** Discovery chose its types, so nobody has agreed to lose a code's leading zeros. */
+  guessed: boolean;
 }
 
 /** A value stands in for a type where none that follows from the table's would read it. */
@@ -44,13 +46,16 @@ function formFor(type: string, { serde, ownTimestamps }: TextReading): Form | un
 const numberOrUnreadable = (values: Values, type?: string): HiveType =>
   type ? primitive(type) : unreadable(values.unread.decimal ?? values.longest);
 
+const findLostZeros = ({ unlike: { bigint = '' } }: Values, { guessed }: TextReading): HiveType | undefined =>
+  guessed && /^0\d/.test(bigint) ? unreadable(bigint) : undefined;
+
 function plainTypeNeeded(values: Values, type: string, reading: TextReading): HiveType {
   if (type !== 'string' && (values.items || values.fields)) return chooseType(values, reading.serde);
   const [, kind, size = '', scale = ''] = /^(\w+)(?:\((\d+)(?:,(\d+))?\))?$/.exec(type) ?? [];
   if (kind === 'varchar' || kind === 'char')
     return primitive([...(values.longest ?? '')].length > Number(size) ? 'string' : type);
   const digits = INTEGER_DIGITS[type];
-  if (digits) return numberOrUnreadable(values, widenInteger(values, type, digits));
+  if (digits) return findLostZeros(values, reading) ?? numberOrUnreadable(values, widenInteger(values, type, digits));
   if (kind === 'decimal')
     return numberOrUnreadable(values, decimalFor(values, Number(size) - Number(scale), Number(scale)));
   const form = formFor(type, reading);

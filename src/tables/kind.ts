@@ -37,3 +37,6 @@ export function skipReason(table: Table): string | undefined {
 
 export const isProjected = ({ parameters }: Table): boolean =>
   parameters['projection.enabled']?.toLowerCase() === 'true';
+
+/** The table parameter that says that `discover` created the table. */
+export const DISCOVERED = 'uncrawl.discovered';

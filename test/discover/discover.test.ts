@@ -219,6 +219,12 @@ describe('discover', () => {
 });
 
 describe('sources', () => {
+  it('may have a table named in the config before it is created', async () => {
+    sandbox.s3.put(`${ROOT}ten/dt=2024-03-04/a.csv`, 'id,n\nx,1\n');
+    const { tables } = await run(sync, {}, { config: `${CREATING}\ntables: raw.ten` });
+    expect(tables).toMatchObject([{ table: 'raw.ten', status: 'changed' }]);
+  });
+
   it('are reported by sync until the advice is followed, and kept from then on', async () => {
     putDays('x', 2);
     table(['dt'], ['dt=2024-01-01/a'], { name: 'raw.unrelated' });

@@ -62,8 +62,8 @@ describe('freshness counts only what queries read', () => {
       findings,
       reason: expect.stringContaining('Newer data is hidden'),
     });
-    const notes = [expect.stringContaining('day=05/, where no query'), expect.stringContaining('no partition')];
-    expect(await mark()).toMatchObject({ status: 'incremental', findings, notes });
+    const reason = expect.stringMatching(/day=05\/, where no query.*no partition/);
+    expect(await mark()).toMatchObject({ status: 'failed', findings, reason });
   });
 
   it.each([

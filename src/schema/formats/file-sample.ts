@@ -29,6 +29,8 @@ export interface FileContents {
   compression?: Compression;
   dialect?: Dialect;
   header?: Header;
+  /** What the file is split by, if the table's delimiter splits none of its lines. */
+  otherDelimiter?: string;
   /** Characters in a delimited file that another file's quoting would take for its own. */
   literals?: string[];
   /** A JSON key that one object has twice, in different letter case. */

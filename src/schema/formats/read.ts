@@ -110,7 +110,9 @@ async function parseText(
   }
   const { inferDelimited, readDelimited } = await import('./delimited.ts');
   const found = options.dialect ? readDelimited(text, options.dialect) : inferDelimited(text, delimiter);
-  return { ...found, columns: withTypes(found.columns, found.dialect.quote ? 'opencsv' : 'lazy') };
+  const isUnsplit = found.columns.length === 1 && delimiter !== found.dialect.delimiter && text.includes(delimiter);
+  const columns = withTypes(found.columns, found.dialect.quote ? 'opencsv' : 'lazy');
+  return { ...found, columns, ...(isUnsplit && { otherDelimiter: delimiter }) };
 }
 
 function explainLongLine({ pieces: [head] }: Excerpt, format: FileFormat): Unreadable {
