@@ -23,10 +23,9 @@ it.each(LAYOUT_FAMILIES)(
   async (family) => {
     const t = table(family.keys, [], { name: `db.${family.name}` });
     const foldersAt = (...times) => Object.values(partitionsAt(family, times));
-    const history = writeRows(
-      t,
-      foldersAt('2022-12-31T23:00Z', '2023-09-09T09:00Z', '2024-02-29T00:00Z', '2024-03-04T07:00Z'),
-    );
+    // Only the hours and series that usually get data are created ahead.
+    const lastWeek = [1, 2, 3, 4, 5, 6].map((back) => Date.UTC(2024, 2, 5 - back, 18));
+    const history = writeRows(t, foldersAt('2022-12-31T23:00Z', '2023-09-09T09:00Z', '2024-02-29T00:00Z', ...lastWeek));
     expect(await rowsIn(t)).toEqual([]);
     await run(backfill, { tables: t.name });
     expect(await rowsIn(t)).toEqual(history.toSorted());
