@@ -8,12 +8,14 @@ import {
   readPartitionPage,
   SEGMENT_STARTS,
 } from '../aws/glue-partition-reads.ts';
+import type { ListPage } from '../aws/s3.ts';
 import { chunk } from '../collections.ts';
 import type { Layout } from '../layout/layout.ts';
 import {
   formatValues,
   type PartitionId,
   partitionPeriod,
+  readFolder,
   readValues,
   seriesKey,
   valueSpellings,
@@ -51,9 +53,21 @@ export const readCatalogPage = (
 export function estimatePartitions(layout: Layout, { partitions, next }: CatalogPage, today: Period): number {
   if (!next || !layout.unit) return partitions.length;
   const ids = partitions.slice(0, PARTITIONS_SAMPLED).flatMap(({ Values }) => readValues(layout, Values) ?? []);
+  return Math.max(partitions.length, countUpTo(layout, ids, today));
+}
+
+/** The same for a table that has no partitions yet, by its first page of files. */
+export function estimateFolders(layout: Layout, page: ListPage | undefined, today: Period): number {
+  const files = page?.truncated ? page.files.slice(0, PARTITIONS_SAMPLED) : [];
+  const ids = files.flatMap(({ key }) => readFolder(layout, key.slice(0, key.lastIndexOf('/') + 1)) ?? []);
+  return countUpTo(layout, ids, today);
+}
+
+function countUpTo(layout: Layout, ids: PartitionId[], today: Period): number {
+  if (!layout.unit) return ids.length;
   const first = Math.min(today, ...ids.map((id) => partitionPeriod(layout, id) ?? today));
   const periods = (today - first) / (step(today, layout.unit, 1) - step(today, layout.unit, 0));
-  return Math.max(partitions.length, periods * new Set(ids.map((id) => seriesKey(layout, id))).size);
+  return periods * new Set(ids.map((id) => seriesKey(layout, id))).size;
 }
 
 /** Hands `visit` every page after the first. A partition may come twice. It ends at whatever `visit` throws. */

@@ -3,7 +3,14 @@ import { type PartitionId, readFolder } from '../layout/partition-id.ts';
 import type { Period, PeriodRange } from '../layout/period.ts';
 import { Steps, type TableContext } from '../run/steps.ts';
 import { dayAt, type Table } from '../tables/table.ts';
-import { type CatalogPage, estimatePartitions, lookUpIds, readCatalog, readCatalogPage } from './catalog.ts';
+import {
+  type CatalogPage,
+  estimateFolders,
+  estimatePartitions,
+  lookUpIds,
+  readCatalog,
+  readCatalogPage,
+} from './catalog.ts';
 import { type InventorySource, TableInventory } from './inventory.ts';
 import { findLayout } from './learn-layout.ts';
 import { Listing } from './listing.ts';
@@ -115,7 +122,7 @@ export class InventoryReader<Detail = unknown> {
   }
 
   /** The layout, and the catalog's first page. A scan of the whole table starts beside it. */
-  async #open(options: ReadOptions<Detail>): Promise<{ source: InventorySource<Detail>; page: CatalogPage }> {
+  async #open(options: ReadOptions<Detail>): Promise<Opened<Detail>> {
     const opened = this.#opened;
     this.#opened = undefined;
     if (opened && options === this.#options) return opened;
@@ -132,13 +139,14 @@ export class InventoryReader<Detail = unknown> {
     });
     const range = options.range?.(layout) ?? {};
     const hasPartitions = page.partitions.length > 0;
-    return { source: { table, layout, listing, range, padding: {}, hasPartitions, inspect: options.inspect }, page };
+    const source = { table, layout, listing, range, padding: {}, hasPartitions, inspect: options.inspect };
+    return { source, page, folders: hasPartitions ? 0 : estimateFolders(layout, firstPage, dayAt(table, now)) };
   }
 
   /** Reads the catalog and S3 side by side. Throws `TooLarge` once `fits` refuses the size. */
   async #read(fits: (size: number) => boolean, opened?: Opened<Detail>): Promise<TableInventory<Detail>> {
     const { aws, now } = this.#item;
-    const { source, page } = opened ?? (await this.#open(this.#options));
+    const { source, page, folders } = opened ?? (await this.#open(this.#options));
     const inventory = new TableInventory(source, 'whole');
     const estimate = estimatePartitions(source.layout, page, dayAt(this.#table, now));
     let failed = false;
@@ -150,7 +158,7 @@ export class InventoryReader<Detail = unknown> {
       check();
     };
     const list = async (): Promise<void> => {
-      const expected = (source.range.from ?? source.range.until) === undefined ? estimate : 0;
+      const expected = (source.range.from ?? source.range.until) === undefined ? Math.max(estimate, folders) : 0;
       for await (const paths of scanTable(source, { ...this.#options, expected }).chunks()) {
         for (const path of paths.splice(0)) inventory.addListed(path);
         check();
@@ -181,7 +189,8 @@ export class InventoryReader<Detail = unknown> {
   }
 }
 
-type Opened<Detail> = { source: InventorySource<Detail>; page: CatalogPage };
+/** `folders` is a guess at how many there are, where the catalog gives none. */
+type Opened<Detail> = { source: InventorySource<Detail>; page: CatalogPage; folders: number };
 
 const unlessTooLarge = <Result>(reading: Promise<Result>): Promise<Result | undefined> =>
   reading.catch((error: unknown) => {

@@ -17,6 +17,7 @@ import {
   afterWalk,
   ENTRIES_PER_PAGE,
   type FlatPage,
+  fanOut,
   flatTask,
   type Task,
   toListRequest,
@@ -242,7 +243,7 @@ export class Scan {
       const page = await this.#scope.listing.page(toListRequest(task));
       if (!this.#halted && !task.delimited) await this.#onFiles?.(page.files);
       if (this.#halted) return;
-      this.#schedule(this.#read(task, page));
+      for (const next of this.#read(task, page)) this.#schedule(this.#widen(next));
       // Frees the page now, although the promise of it lingers.
       page.files.length = 0;
       this.#running.delete(task);
@@ -253,6 +254,11 @@ export class Scan {
       this.halt();
     }
     this.#wake?.();
+  }
+
+  #widen(task: Task): Task[] {
+    const isEarly = !this.#everyFile && this.#entryCount < this.#expected / 4;
+    return isEarly ? fanOut(this.#scope, task, this.#spareCalls) : [task];
   }
 
   #schedule(tasks: Task[]): void {

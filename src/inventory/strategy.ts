@@ -31,6 +31,8 @@ const MIN_PAGES_SAVED_FOR_BUDGET = 10;
 const WALKS_PER_PAGE_SAVED = 3;
 const MAX_FOLDERS_WALKED_FOR_DATES = 32;
 const MAX_PIECES_PER_CUT = 4;
+/** Folders such as a table's years, and a year's months. */
+const FAN_OUT = { walked: 4, pieces: 12 };
 
 /** One listing call that is still to be made, and the range that it answers for. */
 export interface Task extends KeyRange {
@@ -188,10 +190,15 @@ function walkTheRest(scope: ScanScope, task: Task, page: FlatPage): Task[] {
 }
 
 /** Cuts a flat task between the sub-folders that a walk has shown. `current` is the one that it is inside. */
-function cutBetweenChildren(task: Task, current: string | undefined, spareCalls: number): Task[] {
+function cutBetweenChildren(
+  task: Task,
+  current: string | undefined,
+  spareCalls: number,
+  most = MAX_PIECES_PER_CUT,
+): Task[] {
   const children = childrenAfter(task, task.after);
   if (children.length === 0) return current ? [{ ...task, under: current, children: undefined }] : [];
-  const pieces = Math.min(1 + Math.max(0, spareCalls), children.length + (current ? 1 : 0), MAX_PIECES_PER_CUT);
+  const pieces = Math.min(1 + Math.max(0, spareCalls), children.length + (current ? 1 : 0), most);
   const starts = Array.from({ length: pieces }, (_, piece) => Math.floor((piece * children.length) / pieces));
   const cuts = starts.slice(1).map((start) => pastFolder(children[start - 1]?.folder ?? current ?? ''));
   return cutAt(task, cuts).map((piece, at) => {
@@ -201,6 +208,29 @@ function cutBetweenChildren(task: Task, current: string | undefined, spareCalls:
       ? { ...piece, under: current, children: undefined }
       : { ...piece, children: own };
   });
+}
+
+/**
+ * Splits a flat task before its first page, in a table that is expected to be large. Cutting only after each page
+ * would take several slow pages in a row to reach the same width.
+ */
+export function fanOut(scope: ScanScope, task: Task, spareCalls: number): Task[] {
+  const levels = scope.layout?.levels.length ?? 0;
+  const { under, after } = task;
+  const children = childrenAfter(task, after);
+  const [current] = openFolders(under, after);
+  if (task.delimited || spareCalls < FAN_OUT.pieces) return [task];
+  // Only the top two levels are split, and never where a walk would show partitions without their files.
+  const depth = splitFolder(under).length;
+  if (!task.children) {
+    if (!current || depth > 1 || depth + 2 >= levels || !isWithin(pastFolder(current), task.until)) return [task];
+    const siblings = walkTask(scope, { ...task, after: pastFolder(current) });
+    return [...fanOut(scope, { ...task, under: current }, spareCalls - 1), siblings];
+  }
+  if (depth > 1 || current) return [task];
+  if (depth === 0 && children.length <= FAN_OUT.walked && levels > 2)
+    return children.map((child) => walkTask(scope, taskInside(task, child)));
+  return cutBetweenChildren(task, undefined, spareCalls, FAN_OUT.pieces);
 }
 
 /** How to go on from a full flat page, when the names of the partitions are all that is needed. */

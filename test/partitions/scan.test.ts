@@ -149,6 +149,21 @@ it('finds every partition and stray once, in the whole table, in a range, and wh
   await fc.assert(property, { seed: 3, numRuns: 30, endOnFailure: true });
 });
 
+it('finds the same where it fans out, as it expects a large table', async () => {
+  const property = fc.asyncProperty(lakes, fc.constantFrom('break', 'drain'), fc.nat(6), async (lake, how, chunks) => {
+    const { t, times, scan } = plant(lake);
+    const folders = [...times.keys()];
+    const beside = folders
+      .filter((_, at) => at % 197 === 0)
+      .map((folder, at) => folder.split('/', 1 + (at % 2)).join('/'));
+    const strays = [...new Set(beside)].filter((path) => !path.endsWith('/')).map((path) => `${path}.csv`);
+    for (const path of strays) t.write(path);
+    const whole = await readInPieces((remaining) => scan({}, { remaining, expected: 24_000 }), how, chunks);
+    expect(names(whole)).toEqual([...folders, ...strays].sort());
+  });
+  await fc.assert(property, { seed: 4, numRuns: 20, endOnFailure: true });
+});
+
 it('lists three years of four files a day in five calls', async () => {
   const { scan } = plant({ shape: 'dated', tenants: ['a'], periods: 1095, files: () => 4 });
   expect(await readAll(scan())).toHaveLength(1095);
