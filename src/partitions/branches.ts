@@ -43,7 +43,8 @@ function collectValues(inventory: TableInventory): NewValues {
   return found;
 }
 
-function findNewValues(inventory: TableInventory): NewValues {
+/** `few` has those of the keys that will still have few values once the new ones are registered. */
+function findNewValues(inventory: TableInventory): { fresh: NewValues; few: NewValues } {
   const fresh: NewValues = new Map([...collectValues(inventory)].filter(([, values]) => values.size > 0));
   const known = inventory.layout.keys.map(() => new Set<string>());
   for (const values of inventory.catalogValues()) {
@@ -56,12 +57,12 @@ function findNewValues(inventory: TableInventory): NewValues {
   }
   let branches = 1;
   const fewestFirst = [...fresh].sort(([, a], [, b]) => a.size - b.size);
-  return new Map(
-    fewestFirst.filter(([key, { size }]) => {
-      branches *= size + Math.sign(known[key]?.size ?? 0);
-      return branches <= MAX_BRANCHES;
-    }),
-  );
+  const kept = fewestFirst.filter(([key, { size }]) => {
+    branches *= size + Math.sign(known[key]?.size ?? 0);
+    return branches <= MAX_BRANCHES;
+  });
+  const few = kept.filter(([key, { size }]) => size + (known[key]?.size ?? 0) <= MAX_KNOWN_VALUES);
+  return { fresh: new Map(kept), few: new Map(few) };
 }
 
 /** Empty for a partition that has no new value. */
@@ -83,7 +84,7 @@ async function probeBranch(inventory: TableInventory, folders: string[]): Promis
 /** Opens a file of each new branch. It makes no call if there is none. */
 export async function probeBranches(inventory: TableInventory): Promise<BranchTest> {
   const { layout } = inventory;
-  const fresh = findNewValues(inventory);
+  const { fresh, few } = findNewValues(inventory);
   const branches = new Map<string, string[]>();
   for (const { path, contents, id } of fresh.size > 0 ? listUnregistered(inventory) : []) {
     const name = nameBranch(layout, fresh, id);
@@ -95,5 +96,9 @@ export async function probeBranches(inventory: TableInventory): Promise<BranchTe
   }
   const probe = async ([name, folders]: [string, string[]]) => [name, await probeBranch(inventory, folders)] as const;
   const verdicts = new Map(await pMap(branches, probe, { concurrency: PROBE_CONCURRENCY }));
-  return (id) => verdicts.get(nameBranch(layout, fresh, id));
+  return (id) => {
+    const verdict = verdicts.get(nameBranch(layout, fresh, id));
+    // The next run would not take it for a branch any more, and so would write what this one held back.
+    return verdict === 'empty' && nameBranch(layout, few, id) === '' ? undefined : verdict;
+  };
 }

@@ -136,3 +136,10 @@ describe('a new branch', () => {
     expect([sandbox.count('s3'), sandbox.count('glue', 'GetPartitions')]).toEqual([1, 1]);
   });
 });
+
+it('leaves nothing for a second run where a key has just got too many values to have branches', async () => {
+  const runs = Array.from({ length: 25 }, (_, at) => `run=r${at}/dt=2024-03-04/a`);
+  table(['run', 'dt'], [...runs, 'run=marked/dt=2024-03-04/_SUCCESS']);
+  expect(await entry(sync)).toMatchObject({ status: 'changed' });
+  expect(await entry(sync)).toMatchObject({ status: 'unchanged' });
+});
