@@ -9,6 +9,7 @@ import {
   printType,
   showPath,
   type TypePath,
+  UNKNOWN,
   UNKNOWN_TYPE,
 } from '../schema/hive-type.ts';
 import type { TableReading } from '../schema/table-reading.ts';
@@ -60,7 +61,7 @@ function hasPlainNames(type: HiveType): boolean {
 
 /** The one type that reads what every file has. In text, a string reads anything. */
 function mergeSightings(seen: Sighting[], { text }: TableReading): HiveType | undefined {
-  let merged: HiveType | undefined = primitive(UNKNOWN_TYPE);
+  let merged: HiveType | undefined = UNKNOWN;
   for (const { written } of seen)
     if (merged && written) merged = mergeTypes(merged, written, text ? widensInText : widens);
   if (!text || seen[0]?.kind !== 'new') return merged;
@@ -81,7 +82,7 @@ function settleNew(sighting: Sighting, seen: Sighting[], reading: TableReading, 
   const change: ColumnChange = {
     kind: 'new',
     path: sighting.path,
-    type: printType(type ?? sighting.written ?? primitive(UNKNOWN_TYPE)).toLowerCase(),
+    type: printType(type ?? sighting.written ?? UNKNOWN).toLowerCase(),
   };
   const example = describeChange(change);
   if (!seen.some(({ recent }) => recent)) return { sighting, observation: { kind: 'retired-columns', example } };

@@ -2,6 +2,7 @@ import type { TableInput } from '@aws-sdk/client-glue';
 import pMap from 'p-map';
 import type { Aws } from '../aws/aws.ts';
 import type { S3File } from '../aws/s3.ts';
+import { parentFolder } from '../layout/partition-id.ts';
 import type { FileSample } from '../schema/formats/file-sample.ts';
 import { inferTable } from '../schema/infer.ts';
 import { sampleFile } from '../schema/sample.ts';
@@ -10,7 +11,7 @@ import { describeTally, plural, tallyUp } from '../text.ts';
 import type { Dataset } from './find.ts';
 import type { Folder } from './folder.ts';
 import { chooseKeys, isPartitionFolder, nameKeys } from './keys.ts';
-import { chooseSamples, parentFolder, spreadToEnds, surveyFiles, toPathShape } from './survey.ts';
+import { chooseSamples, spreadToEnds, surveyFiles, toPathShape } from './survey.ts';
 
 const SPREAD_SAMPLES = 5;
 /** Where the first samples differ, files between them may have still other columns. */

@@ -6,6 +6,7 @@ import { groupBy } from '../collections.ts';
 import { errorMessage } from '../errors.ts';
 import { splitSegment } from '../layout/hive.ts';
 import { isAwsLogFolder, isAwsLogService } from '../layout/learn/folder-values.ts';
+import { parentFolder } from '../layout/partition-id.ts';
 import type { Context } from '../run/context.ts';
 import { compileExclusions } from '../tables/exclusions.ts';
 import type { Location, Table } from '../tables/table.ts';
@@ -14,7 +15,7 @@ import { listExamples, plural, tallyUp, thousands } from '../text.ts';
 import { readExistingTables, TakenFolders } from './existing.ts';
 import { type Folder, openFolder } from './folder.ts';
 import { classifyFolder, type FolderKind } from './keys.ts';
-import { parentFolder, surveyFiles } from './survey.ts';
+import { surveyFiles } from './survey.ts';
 
 const DEFAULT_MAX_TABLES = 250;
 const FOLDER_CONCURRENCY = 32;

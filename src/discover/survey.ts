@@ -5,8 +5,6 @@ import type { Folder } from './folder.ts';
 /** How many ways down a large dataset are followed, besides its first page. */
 const BRANCHES = 4;
 
-export const parentFolder = (key: string): string => key.slice(0, key.lastIndexOf('/') + 1);
-
 /** At most `count` items, evenly spread, with the first and the last. */
 export function spreadToEnds<Item>(items: Item[], count: number): Item[] {
   if (items.length <= count) return items;

@@ -14,6 +14,7 @@ import type { Layout } from '../layout/layout.ts';
 import {
   formatValues,
   type PartitionId,
+  parentFolder,
   partitionPeriod,
   readFolder,
   readValues,
@@ -59,7 +60,7 @@ export function estimatePartitions(layout: Layout, { partitions, next }: Catalog
 /** The same for a table that has no partitions yet, by its first page of files. */
 export function estimateFolders(layout: Layout, page: ListPage | undefined, today: Period): number {
   const files = page?.truncated ? page.files.slice(0, PARTITIONS_SAMPLED) : [];
-  const ids = files.flatMap(({ key }) => readFolder(layout, key.slice(0, key.lastIndexOf('/') + 1)) ?? []);
+  const ids = files.flatMap(({ key }) => readFolder(layout, parentFolder(key)) ?? []);
   return countUpTo(layout, ids, today);
 }
 

@@ -1,4 +1,5 @@
 import type { ListPage, S3File } from '../aws/s3.ts';
+import { parentFolder } from '../layout/partition-id.ts';
 
 export interface ListedFile extends S3File {
   /** Athena wrote it as the result of a query. */
@@ -8,8 +9,6 @@ export interface ListedFile extends S3File {
 const RESULT = /\.(csv|txt)$/;
 /** What Athena writes beside a result, and for a statement that has none. */
 const COMPANION = /\.(csv|txt)\.metadata$|(^|\/)[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}(\.metadata|-manifest\.csv)$/;
-
-const parentFolder = ({ key }: S3File): string => key.slice(0, key.lastIndexOf('/') + 1);
 
 /** Marks Athena's query results on a page. Each is known by the `.metadata` file that sorts right after it. */
 export function markQueryResults({ files, truncated }: ListPage): void {
@@ -24,6 +23,6 @@ export function markQueryResults({ files, truncated }: ListPage): void {
   }
   // The end of a page may part the two.
   const before: ListedFile | undefined = files.at(-2);
-  if (truncated && previous && before?.isQueryResult && parentFolder(before) === parentFolder(previous))
+  if (truncated && previous && before?.isQueryResult && parentFolder(before.key) === parentFolder(previous.key))
     previous.isQueryResult ||= RESULT.test(previous.key);
 }

@@ -2,6 +2,7 @@ import pLimit from 'p-limit';
 import { AwsError } from '../aws/failure.ts';
 import { compareKeys, type ListPage, type ListRequest, type S3File, type S3Folder } from '../aws/s3.ts';
 import { chunk, groupBy } from '../collections.ts';
+import { parentFolder } from '../layout/partition-id.ts';
 import { parseLocation } from '../tables/table.ts';
 import { countWithin, justBefore, sharedLength } from './key-range.ts';
 import type { Listing, Role } from './listing.ts';
@@ -65,7 +66,6 @@ interface Target {
 }
 
 const isFolder = (key: string): boolean => key === '' || key.endsWith('/');
-const parentFolder = (key: string): string => key.slice(0, key.lastIndexOf('/') + 1);
 const countLevels = (key: string): number => key.split('/').length - Number(isFolder(key));
 
 /** The file or folder, so many levels down, that a key belongs to. */

@@ -184,3 +184,6 @@ export function sortablePrefix({ tokens }: Level, date: DateFields, padded: bool
   }
   return sortable;
 }
+
+/** The folder that a key lies in, which is empty at the top. */
+export const parentFolder = (key: string): string => key.slice(0, key.lastIndexOf('/') + 1);

@@ -5,6 +5,7 @@ import type { Listing } from '../inventory/listing.ts';
 import { type ListedEntry, partitionLabel } from '../inventory/records.ts';
 import { summariseFolders } from '../inventory/summaries.ts';
 import type { Layout } from '../layout/layout.ts';
+import { parentFolder } from '../layout/partition-id.ts';
 import { formatPeriod } from '../layout/period.ts';
 import { record, type Tallies } from '../run/findings.ts';
 import { isProjected } from '../tables/kind.ts';
@@ -70,7 +71,7 @@ export function checkProjection(table: Table, now: Date, layout?: Layout): Talli
 export const reachTest =
   (table: Table, projection: Projection) =>
   (key: string): boolean =>
-    projection.reach(tableLocation(table).url + key.slice(0, key.lastIndexOf('/') + 1)).miss === undefined;
+    projection.reach(tableLocation(table).url + parentFolder(key)).miss === undefined;
 
 /** The folders of the layout that a projection misses, with or without data, each with the reason. */
 export function* unreachedFolders(
@@ -109,7 +110,7 @@ export async function checkReach(inventory: TableInventory, projection: Projecti
 export async function checkReachByFile(listing: Listing, projection: Projection, tallies: Tallies): Promise<void> {
   let previous: string | undefined;
   const counts = (key: string): boolean => {
-    const folder = key.slice(0, key.lastIndexOf('/') + 1);
+    const folder = parentFolder(key);
     const miss = folder !== previous && projection.reach(listing.location.url + folder).miss;
     if (miss) record(tallies, { kind: 'projection-unreachable', example: `${folder || key} (${miss})` });
     previous = folder;
